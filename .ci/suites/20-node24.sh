@@ -1,0 +1,1 @@
+PATH="$NODE24_BIN:$PATH" npm test

@@ -1,0 +1,3 @@
+export * from "./consumerExports.js";
+export * from "./sessionExports.js";
+export * from "./webExports.js";

@@ -1,0 +1,2 @@
+export * from "./adapters/webExports.js";
+export * from "./operators/index.js";

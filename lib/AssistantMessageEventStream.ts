@@ -1,0 +1,82 @@
+import { firstValueFrom, Observable, ReplaySubject, type ObservableInput } from "rxjs";
+import { EventIterator } from "./EventIterator.js";
+import { isTerminalEvent, messageOf, type AssistantMessageEvent } from "./events.js";
+import type { AssistantMessage } from "./messages.js";
+import type { Model } from "./model.js";
+import type { Context, StreamOptions, WhenReady } from "./request.js";
+import { shareRun } from "./shareRun.js";
+
+/** A provider: it describes one request, which starts when the stream gets its first consumer. It never throws. */
+export type StreamFn = (model: Model, context: Context, options?: StreamOptions) => AssistantMessageEventStream;
+
+/** Anything that yields the events of one response, or a Promise of such a thing. */
+export type EventInput = ObservableInput<AssistantMessageEvent> | PromiseLike<ObservableInput<AssistantMessageEvent>>;
+
+/** What is accepted wherever a `StreamFn` is. */
+export type StreamFnLike = (model: Model, context: Context, options?: StreamOptions) => EventInput;
+
+/**
+ * One response, shared by all who subscribe to it, iterate over it or wait for its result.
+ * It starts with its first consumer, and is cancelled when its last one leaves. Make one with `lazyStream`.
+ */
+export class AssistantMessageEventStream
+  extends Observable<AssistantMessageEvent>
+  implements AsyncIterable<AssistantMessageEvent>
+{
+  /** Emits the final message, failed or not, and completes. A subscriber counts as a consumer until then. */
+  readonly result$: Observable<AssistantMessage>;
+
+  private readonly slowIterators = new Set<unknown>();
+  private readonly finalMessage = new ReplaySubject<AssistantMessage>(1);
+  private pause: { readonly over: Promise<void>; readonly end: () => void } | undefined;
+  private promise: Promise<AssistantMessage> | undefined;
+
+  /** `start` must obey the laws, and end the response at once when `cancelled$` emits. */
+  constructor(start: (cancelled$: Observable<void>, whenReady: WhenReady) => Observable<AssistantMessageEvent>) {
+    super((subscriber) => events$.subscribe(subscriber));
+    const events$ = shareRun(
+      (cancelled$) => start(cancelled$, () => this.whenReady()),
+      (event) => {
+        if (!isTerminalEvent(event)) return;
+        this.finalMessage.next(messageOf(event));
+        this.finalMessage.complete();
+      },
+    );
+    this.result$ = new Observable((subscriber) => {
+      this.finalMessage.subscribe(subscriber);
+      if (subscriber.closed) return;
+      this.resumeIfReady();
+      return events$.subscribe();
+    });
+  }
+
+  /** The final message. It never rejects: a failure is a message whose `stopReason` is `error` or `aborted`. */
+  result(): Promise<AssistantMessage> {
+    return (this.promise ??= firstValueFrom(this.result$));
+  }
+
+  /** Reading from the socket waits for a slow iterator, unless someone is waiting for the result. */
+  [Symbol.asyncIterator](): AsyncIterableIterator<AssistantMessageEvent> {
+    return new EventIterator(this, this.slowIterators, () => this.resumeIfReady());
+  }
+
+  // The result may be awaited inside the loop, where a pause would never end.
+  private mustPause(): boolean {
+    return this.slowIterators.size > 0 && !this.finalMessage.observed;
+  }
+
+  private whenReady(): Promise<void> | undefined {
+    if (!this.mustPause()) return undefined;
+    if (!this.pause) {
+      let end!: () => void;
+      this.pause = { over: new Promise((resolve) => (end = resolve)), end };
+    }
+    return this.pause.over;
+  }
+
+  private resumeIfReady(): void {
+    if (this.mustPause()) return;
+    this.pause?.end();
+    this.pause = undefined;
+  }
+}

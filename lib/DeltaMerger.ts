@@ -1,0 +1,72 @@
+import { deltaOf, type AnyEvent } from "./anyEvent.js";
+import type { DeltaEvent } from "./events.js";
+import type { AssistantMessage } from "./messages.js";
+
+interface Pending {
+  readonly key: number | string;
+  latest: AnyEvent;
+  delta: string;
+}
+
+/**
+ * Merges a run of updates into one event for each block, tool call or shell command.
+ * `throttleRender` and the log for late subscribers both use it.
+ */
+export class DeltaMerger<T extends AnyEvent> {
+  private pending: Map<number | string, Pending> | undefined;
+  // Nearly every delta continues the block before it, so this saves a look-up.
+  private last: Pending | undefined;
+  private snapshot: AssistantMessage | undefined;
+
+  /** Whether nothing is waiting to be taken. */
+  get isEmpty(): boolean {
+    return !this.pending;
+  }
+
+  /** Takes the event if it is an update. If not, the caller passes on the merged events first, then that event. */
+  absorb(event: T): boolean {
+    const blockDelta = deltaOf(event);
+    if (blockDelta) {
+      this.snapshot = blockDelta.partial;
+      this.add(blockDelta.contentIndex, event, blockDelta.delta);
+    } else if (event.type === "tool_execution_update") {
+      this.add(`tool ${event.toolCallId}`, event, "");
+    } else if (event.type === "bash_execution_update") {
+      this.add(`bash ${event.id}`, event, event.delta);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /** The merged events, in the order in which their blocks were first seen. All carry the newest snapshot. */
+  peek(): T[] {
+    return this.pending ? Array.from(this.pending.values(), (pending) => this.merge(pending) as T) : [];
+  }
+
+  /** Gives the merged events and starts again. */
+  take(): T[] {
+    const events = this.peek();
+    this.pending = this.last = this.snapshot = undefined;
+    return events;
+  }
+
+  private add(key: number | string, event: AnyEvent, delta: string): void {
+    let pending = this.last?.key === key ? this.last : this.pending?.get(key);
+    if (!pending) {
+      pending = { key, latest: event, delta: "" };
+      (this.pending ??= new Map()).set(key, pending);
+    }
+    pending.latest = event;
+    pending.delta += delta;
+    this.last = pending;
+  }
+
+  private merge({ latest, delta }: Pending): AnyEvent {
+    if (latest.type === "tool_execution_update") return latest;
+    if (latest.type === "bash_execution_update") return { ...latest, delta };
+    const partial = this.snapshot!;
+    const merged: DeltaEvent = { ...deltaOf(latest)!, delta, partial };
+    return latest.type === "message_update" ? { ...latest, message: partial, assistantMessageEvent: merged } : merged;
+  }
+}

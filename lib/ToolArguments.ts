@@ -1,0 +1,49 @@
+import { describeError } from "./failure.js";
+import { isJsonObject, type JsonObject } from "./json.js";
+import type { ToolCall } from "./messages.js";
+import { parseStreamingJson } from "./parseStreamingJson.js";
+import { MAX_JSON_DEPTH, StreamingJsonParser } from "./StreamingJsonParser.js";
+
+type ArgumentFields = Pick<ToolCall, "arguments" | "argumentsError" | "argumentsText">;
+
+const NO_ARGUMENTS: JsonObject = {};
+
+/** The arguments of one tool call while they stream. It is kept beside the message, never on it. */
+export class ToolArguments {
+  private readonly parser = new StreamingJsonParser();
+  private text = "";
+
+  /** Whether no text has come. */
+  get isEmpty(): boolean {
+    return this.text === "";
+  }
+
+  /** Reads a delta and gives the preview. */
+  push(delta: string): JsonObject {
+    this.text += delta;
+    this.parser.push(delta);
+    return asObject(this.parser.preview());
+  }
+
+  /** The verdict on the whole text. No text, or `null`, means no arguments. */
+  finish(): ArgumentFields {
+    if (this.parser.tooDeep) return this.refuse(`The arguments nest more than ${MAX_JSON_DEPTH} levels deep.`, {});
+    if (this.text.trim() === "") return { arguments: {} };
+    let value: unknown;
+    try {
+      value = JSON.parse(this.text) ?? {};
+    } catch (error) {
+      return this.refuse(`The arguments are not valid JSON: ${describeError(error)}`, parseStreamingJson(this.text));
+    }
+    return isJsonObject(value) ? { arguments: value } : this.refuse("The arguments are not a JSON object.", {});
+  }
+
+  /** The fields of a call that must not run. */
+  refuse(argumentsError: string, salvaged: JsonObject = asObject(this.parser.current())): ArgumentFields {
+    return { arguments: salvaged, argumentsError, argumentsText: this.text };
+  }
+}
+
+function asObject(value: unknown): JsonObject {
+  return isJsonObject(value) ? value : NO_ARGUMENTS;
+}
