@@ -1,1 +1,3 @@
-export {};
+export * from "./wire/fromWire.js";
+export type { WireChange, WireRecord } from "./wire/records.js";
+export * from "./wire/toWire.js";

@@ -1,0 +1,37 @@
+import { Observable, type OperatorFunction } from "rxjs";
+import type { AnyEvent } from "../../lib/anyEvent.js";
+import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
+import { subscribeWithin } from "../../lib/subscribeWithin.js";
+import type { WireRecord } from "./records.js";
+import { WireDecoder } from "./WireDecoder.js";
+
+/**
+ * Rebuilds events, with their snapshots, from the records of `toWire` or of Pi's JSON mode.
+ * Records of unknown types pass through.
+ *
+ * @example
+ * webSocket<WireRecord<AgentSessionEvent>>(url).pipe(fromWire(), toState()).subscribe(render);
+ */
+export function fromWire<T extends AnyEvent = AgentSessionEvent>(): OperatorFunction<WireRecord<T>, T> {
+  return (source) =>
+    new Observable<T>((subscriber) => {
+      const decoder = new WireDecoder((event) => subscriber.next(event as T));
+      subscribeWithin(subscriber, source, {
+        next: (record) => {
+          try {
+            decoder.decode(record as WireRecord);
+          } catch (cause) {
+            subscriber.error(new TypeError("fromWire was given a value that is not a wire record.", { cause }));
+          }
+        },
+        error: (error: unknown) => {
+          decoder.flush();
+          subscriber.error(error);
+        },
+        complete: () => {
+          decoder.flush();
+          subscriber.complete();
+        },
+      });
+    });
+}
