@@ -1,4 +1,4 @@
-import { failedEvent, type AssistantMessageEvent } from "./events.js";
+import { failedEvent, messageOf, type AssistantMessageEvent } from "./events.js";
 import { FailureError } from "./failure.js";
 import { emptyMessage, MessageDraft } from "./MessageDraft.js";
 import type { AssistantContent, AssistantMessage, Citation, DoneReason, TextContent, TokenCounts } from "./messages.js";
@@ -212,6 +212,7 @@ export class MessageBuilder {
 
   private end(terminal: AssistantMessageEvent): void {
     this.state = "ended";
+    this.draft.message = messageOf(terminal);
     this.onEvent(terminal);
   }
 }

@@ -3,6 +3,7 @@ import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Message } from "../../lib/messages.js";
 import type { Model } from "../../lib/model.js";
 import type { ResponseFormat, StreamOptions, Tool } from "../../lib/request.js";
+import type { HttpRequest } from "../http/Send.js";
 
 /** One call, in the form that adapters read: system messages are folded in, and every schema is JSON Schema. */
 export interface ProviderCall {
@@ -26,14 +27,9 @@ export interface ProviderRequest {
   readonly body: object;
 }
 
-/** A request as it will be sent. */
-export interface HttpRequest {
-  readonly url: URL;
-  readonly headers: Readonly<Record<string, string>>;
-  readonly body: string;
-}
+export type { HttpRequest };
 
-/** Turns one response into calls on a `MessageBuilder`. Any method may throw a `FailureError`. */
+/** Turns one response into calls on a `MessageBuilder`. To fail, it throws, so that keys are kept out of the message. */
 export interface ResponseReader {
   /** Reads one event. `name` is the SSE `event:` field, or the frame's type. It calls `done` at the vendor's last event. */
   readEvent(event: JsonObject, name: string | undefined): void;
@@ -41,7 +37,7 @@ export interface ResponseReader {
   readWhole(body: JsonObject): void;
   /**
    * True once the stop reason has come, for an API whose last event is optional or absent.
-   * From then on the server gets one second of silence, after which `readEnd` is called.
+   * From then on, after about a second without an event, `readEnd` is called.
    */
   readonly mayEnd?: boolean;
   /** No more events will come. Unless this calls `done`, the response has ended early. */
@@ -71,6 +67,8 @@ export interface ProviderAdapter {
   ): Promise<{ readonly headers: Record<string, string>; readonly secrets: readonly string[] } | undefined>;
   /** Vendor events to builder calls. */
   createReader(builder: MessageBuilder, call: ProviderCall): ResponseReader;
+  /** The API's own SSE event names. Data under another name is skipped if it is not JSON. */
+  readonly eventNames?: RegExp;
   /** For an API that does not speak SSE. `onEvent` takes a frame's JSON text and its type. */
   readonly framing?: {
     readonly contentType: string;

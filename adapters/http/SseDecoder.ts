@@ -1,0 +1,36 @@
+import { createParser, type EventSourceMessage, type EventSourceParser } from "eventsource-parser";
+import { FailureError } from "../../lib/failure.js";
+
+/** Turns the bytes of a `text/event-stream` into events, as soon as each is whole. */
+export class SseDecoder {
+  private readonly text = new TextDecoder();
+  private readonly parser: EventSourceParser;
+  private endedInCr = false;
+
+  /** `push` throws a `FailureError` for an event of more than `maxEventLength` characters. */
+  constructor(onEvent: (event: EventSourceMessage) => void, maxEventLength?: number) {
+    this.parser = createParser({
+      onEvent,
+      maxBufferSize: maxEventLength,
+      onError: ({ type }) => {
+        if (type !== "max-buffer-size-exceeded") return;
+        throw new FailureError("protocol", `An event is too large: over ${maxEventLength} characters.`);
+      },
+    });
+  }
+
+  /** Reads more of the body. */
+  push(chunk: Uint8Array): void {
+    let text = this.text.decode(chunk, { stream: true });
+    if (text === "") return;
+    // The parser holds a last CR in case LF follows, which would leave each event of a CR stream waiting for the next.
+    if (this.endedInCr && text[0] === "\n") text = text.slice(1);
+    this.endedInCr = text[text.length - 1] === "\r";
+    this.parser.feed(this.endedInCr ? `${text}\n` : text);
+  }
+
+  /** Gives a last event that lacks its blank line. It may have been cut short. */
+  end(): void {
+    this.parser.feed("\n\n");
+  }
+}

@@ -1,0 +1,158 @@
+import { send as sendOnPlatform } from "#send";
+import { Observable, type Subscriber } from "rxjs";
+import { describeError, FailureError } from "../../lib/failure.js";
+import type { ProviderResponse, StreamOptions, WhenReady } from "../../lib/request.js";
+import { isPromiseLike } from "../../lib/whenReady.js";
+import type { HttpConnection, HttpRequest, HttpSink } from "./Send.js";
+import { send as sendWithFetch } from "./sendWithFetch.js";
+import { Watchdog } from "./Watchdog.js";
+
+const DEFAULT_IDLE_TIMEOUT_MS = 10 * 60 * 1000;
+/** The wait for what may follow a response that could be complete, such as its usage. */
+const LINGER_MS = 1300;
+/** The wait for the end of a complete response, which lets its connection be used again. */
+const DRAIN_MS = 250;
+/** One read from a socket. Pausing for less would make the HTTP parser go over the rest of that read again. */
+const MAX_HELD_BYTES = 64 * 1024;
+
+/** Reads one response. Any method may throw, which ends the exchange with that error. */
+export interface ResponseConsumer {
+  /** The body waits for a Promise that this returns. */
+  readHead(response: ProviderResponse): unknown;
+  /** Says whether the chunk held more than keep-alives. */
+  readChunk(chunk: Uint8Array): boolean;
+  /** No more will come; `fault` is why, if the connection broke. It throws unless the response is complete. */
+  readEnd(fault?: FailureError): void;
+  /** Whether what has come could be all, so that a short silence is the end rather than a stall. */
+  readonly mayEnd: boolean;
+  /** Whether the response was read to its proper end. */
+  readonly isComplete: boolean;
+}
+
+/** Sends one request, and feeds its response to `consumer` as fast as `whenReady` allows. Unsubscribing hangs up. */
+export function exchange(
+  request: HttpRequest,
+  consumer: ResponseConsumer,
+  whenReady: WhenReady,
+  options: StreamOptions,
+): Observable<never> {
+  return new Observable<never>((subscriber) => {
+    const sink = new PacedSink(request.url.host, consumer, whenReady, subscriber);
+    sink.open(request, options);
+    return () => sink.close();
+  });
+}
+
+class PacedSink implements HttpSink {
+  private readonly watchdog = new Watchdog();
+  private connection: HttpConnection | undefined;
+  /** What arrived while the consumer was not ready. */
+  private held: { readonly chunks: Uint8Array[]; bytes: number; end?: () => void } | undefined;
+  private lingering = false;
+  private hasEnded = false;
+
+  constructor(
+    private readonly host: string,
+    private readonly consumer: ResponseConsumer,
+    private readonly whenReady: WhenReady,
+    private readonly subscriber: Subscriber<never>,
+  ) {}
+
+  open(request: HttpRequest, options: StreamOptions): void {
+    const { idleTimeoutMs = DEFAULT_IDLE_TIMEOUT_MS } = options;
+    this.connection = (options.fetch ? sendWithFetch : sendOnPlatform)(request, this, options);
+    this.onSilence(idleTimeoutMs, () => {
+      if (this.consumer.mayEnd) return this.end();
+      this.fail(new FailureError("timeout", `The request timed out: ${this.host} was silent for ${idleTimeoutMs} ms.`));
+    });
+  }
+
+  close(): void {
+    if (this.hasEnded || !this.consumer.isComplete) return this.hangUp();
+    this.watchdog.watch(DRAIN_MS, () => this.hangUp());
+  }
+
+  onHead(response: ProviderResponse): void {
+    if (this.subscriber.closed) return;
+    try {
+      this.holdUntil(this.consumer.readHead(response));
+      this.noteProgress(true);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  onChunk(chunk: Uint8Array): void {
+    if (this.subscriber.closed) return;
+    try {
+      if (!this.held) this.holdUntil(this.whenReady());
+      if (!this.held) return this.noteProgress(this.consumer.readChunk(chunk));
+      this.held.chunks.push(chunk);
+      if ((this.held.bytes += chunk.length) >= MAX_HELD_BYTES) this.connection?.pause();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  onEnd(): void {
+    this.connection = undefined;
+    this.end();
+  }
+
+  onError(error: unknown): void {
+    this.end(new FailureError("network", `The connection to ${this.host} failed: ${describeError(error)}`));
+  }
+
+  private end(fault?: FailureError): void {
+    this.hasEnded = true;
+    if (this.subscriber.closed) return this.hangUp();
+    if (this.held) return void (this.held.end ??= () => this.end(fault));
+    try {
+      this.consumer.readEnd(fault);
+      this.subscriber.complete();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private noteProgress(hasContent: boolean): void {
+    if (this.subscriber.closed) return;
+    if (hasContent || !this.lingering) this.watchdog.feed();
+    if (this.lingering || !this.consumer.mayEnd) return;
+    this.lingering = true;
+    this.onSilence(LINGER_MS, () => this.end());
+  }
+
+  // Time spent waiting for the consumer is not the server's silence.
+  private onSilence(limitMs: number, act: () => void): void {
+    this.watchdog.watch(limitMs, () => (this.held ? this.watchdog.feed() : act()));
+  }
+
+  private holdUntil(ready: unknown): void {
+    if (!isPromiseLike(ready)) return;
+    this.held = { chunks: [], bytes: 0 };
+    Promise.resolve(ready)
+      .then(() => this.release())
+      .catch((error: unknown) => this.fail(error));
+  }
+
+  private release(): void {
+    const { chunks, end } = this.held!;
+    this.held = undefined;
+    this.watchdog.feed();
+    for (const chunk of chunks) if (!this.subscriber.closed) this.noteProgress(this.consumer.readChunk(chunk));
+    if (end) end();
+    else this.connection?.resume();
+  }
+
+  private fail(error: unknown): void {
+    if (!this.subscriber.closed) this.subscriber.error(error);
+  }
+
+  private hangUp(): void {
+    const { connection } = this;
+    this.connection = undefined;
+    this.watchdog.stop();
+    connection?.abort();
+  }
+}

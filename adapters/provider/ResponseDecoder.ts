@@ -1,0 +1,136 @@
+import { FailureError } from "../../lib/failure.js";
+import { isJsonObject, tryParseJson } from "../../lib/json.js";
+import type { MessageBuilder } from "../../lib/MessageBuilder.js";
+import { hasFailed } from "../../lib/messages.js";
+import type { ProviderResponse } from "../../lib/request.js";
+import type { ResponseConsumer } from "../http/exchange.js";
+import { SseDecoder } from "../http/SseDecoder.js";
+import type { FrameDecoder, ProviderAdapter, ProviderCall, ResponseReader } from "./ProviderAdapter.js";
+import { providerError, visibleText } from "./providerError.js";
+
+const MAX_EVENT_MIB = 24;
+const MAX_ERROR_BYTES = 1024 * 1024;
+
+/** Decides what a response is (a stream, one JSON body, an error or something else) and hands it to the adapter. */
+export class ResponseDecoder implements ResponseConsumer {
+  private readonly reader: ResponseReader;
+  private response: ProviderResponse | undefined;
+  private frames: FrameDecoder | undefined;
+  /** The body, until its first event shows that it is a stream. Servers label bodies wrongly in both directions. */
+  private body: Uint8Array[] | undefined = [];
+  private bytesSinceEvent = 0;
+  private isRefusal = false;
+  private endError: (() => FailureError) | undefined;
+
+  constructor(
+    private readonly adapter: ProviderAdapter,
+    private readonly call: ProviderCall,
+    private readonly builder: MessageBuilder,
+  ) {
+    this.reader = adapter.createReader(builder, call);
+  }
+
+  get mayEnd(): boolean {
+    return this.isRefusal || this.reader.mayEnd === true;
+  }
+
+  get isComplete(): boolean {
+    return this.builder.ended && !hasFailed(this.builder.message);
+  }
+
+  readHead(response: ProviderResponse): unknown {
+    const { status, headers } = (this.response = response);
+    const type = headers["content-type"] ?? "";
+    const { framing } = this.adapter;
+    this.isRefusal = status < 200 || status >= 300;
+    if (!this.isRefusal && !(framing ? /json|text/i : /html/i).test(type)) {
+      this.frames =
+        framing?.createDecoder((data, name) => this.readFrame(data, name)) ??
+        new SseDecoder(({ data, event }) => this.readFrame(data, event));
+    }
+    return this.call.options.onResponse?.(response, this.call.model);
+  }
+
+  readChunk(chunk: Uint8Array): boolean {
+    this.bytesSinceEvent += chunk.length;
+    this.body?.push(chunk);
+    if (this.isRefusal && this.bytesSinceEvent > MAX_ERROR_BYTES) throw this.refusal();
+    if (this.bytesSinceEvent > MAX_EVENT_MIB * 1024 * 1024) {
+      throw new FailureError("protocol", `The response is too large: over ${MAX_EVENT_MIB} MiB without a whole event.`);
+    }
+    this.frames?.push(chunk);
+    return this.isRefusal || this.bytesSinceEvent === 0;
+  }
+
+  readEnd(fault?: FailureError): void {
+    if (this.isRefusal) throw this.refusal();
+    // After the stop reason, a broken connection has lost nothing of the answer.
+    if (fault && !this.mayEnd) throw fault;
+    this.endError = () => fault ?? endedEarly();
+    this.frames?.end();
+    if (this.body) this.readWhole(this.bodyText());
+    this.readLast("eof");
+  }
+
+  private readFrame(data: string, name: string | undefined): void {
+    if (this.builder.ended) return;
+    this.body = undefined;
+    this.bytesSinceEvent = 0;
+    const event = data[0] === "[" && data.trim() === "[DONE]" ? undefined : tryParseJson(data);
+    if (isJsonObject(event)) this.reader.readEvent(event, name);
+    if (name === "error") throw providerError(data);
+    if (event === undefined) this.readNonJson(data.trim(), name);
+    else this.builder.start();
+  }
+
+  private readNonJson(data: string, name: string | undefined): void {
+    if (data === "[DONE]") return this.readLast(data);
+    const { eventNames, framing } = this.adapter;
+    const mayBeContent = framing || name === undefined || name === "message" || eventNames?.test(name);
+    if (data === "" || !mayBeContent) return;
+    // A last event without its blank line was cut short, rather than corrupted.
+    throw (
+      this.endError?.() ?? new FailureError("protocol", `The provider sent an event that is not valid JSON: ${data}`)
+    );
+  }
+
+  private readLast(cause: "[DONE]" | "eof"): void {
+    if (!this.builder.ended) this.reader.readEnd?.(cause);
+    if (!this.builder.ended) throw this.endError?.() ?? endedEarly();
+  }
+
+  private readWhole(text: string): void {
+    const body = tryParseJson(text);
+    if (Array.isArray(body) && body.length > 0 && body.every(isJsonObject)) {
+      for (const event of body) if (!this.builder.ended) this.reader.readEvent(event, undefined);
+      return;
+    }
+    if (isJsonObject(body)) {
+      if (body.error && !body.id) throw providerError(body);
+      this.reader.readWhole(body);
+      if (this.builder.ended) return;
+    }
+    if (text.trim() === "") throw new FailureError("network", "The stream ended early: the response was empty.");
+    if (/^\s*(:|event:|id:|retry:)/.test(text)) throw endedEarly();
+    const type = this.response?.headers["content-type"] ?? "a body of no stated type";
+    throw new FailureError("protocol", `Expected a stream of events, but got ${type}: ${visibleText(text)}`);
+  }
+
+  private refusal(): FailureError {
+    const { status, headers } = this.response!;
+    if (status >= 400) return providerError(this.bodyText(), this.response);
+    // Browsers hide the status and target of a redirect.
+    const redirect = status ? `HTTP ${status}, a redirect to ${headers.location ?? "nowhere"}` : "a redirect";
+    const message = `The server answered with ${redirect}. It was not followed, to keep the key safe: correct baseUrl.`;
+    return new FailureError("invalid_request", message, { status: status || undefined });
+  }
+
+  private bodyText(): string {
+    const decoder = new TextDecoder();
+    return this.body!.map((chunk) => decoder.decode(chunk, { stream: true })).join("");
+  }
+}
+
+function endedEarly(): FailureError {
+  return new FailureError("network", "The stream ended early, before the response was complete.");
+}
