@@ -1,0 +1,40 @@
+const LF = 0x0a;
+
+/** Stands for a line that was longer than the limit. Its bytes were dropped as they came. */
+export const TOO_LONG: unique symbol = Symbol("too long");
+
+/**
+ * The lines of a UTF-8 stream, split on LF alone: `readline` also splits on CR, U+2028 and U+2029, and has no limit.
+ * A BOM is dropped, and a last line needs no LF.
+ */
+export async function* readLines(
+  input: AsyncIterable<Uint8Array | string>,
+  maxBytes: number,
+): AsyncIterable<string | typeof TOO_LONG> {
+  const decoder = new TextDecoder();
+  let pieces: Uint8Array[] = [];
+  let length = 0;
+  const takeLine = (): string => decoder.decode(Buffer.concat(pieces));
+
+  for await (const chunk of input) {
+    const bytes = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
+    for (let start = 0; start < bytes.length;) {
+      const lineFeed = bytes.indexOf(LF, start);
+      const end = lineFeed < 0 ? bytes.length : lineFeed;
+      const wasTooLong = length > maxBytes;
+      length += end - start;
+      if (length <= maxBytes) {
+        pieces.push(bytes.subarray(start, end));
+      } else if (!wasTooLong) {
+        pieces = [];
+        yield TOO_LONG;
+      }
+      if (lineFeed >= 0) {
+        if (length <= maxBytes) yield takeLine();
+        [pieces, length] = [[], 0];
+      }
+      start = end + 1;
+    }
+  }
+  if (pieces.length > 0) yield takeLine();
+}
