@@ -1,0 +1,110 @@
+import { FailureError } from "../../lib/failure.js";
+import { isJsonObject, type JsonObject } from "../../lib/json.js";
+import type { MessageBuilder } from "../../lib/MessageBuilder.js";
+import type { TokenCounts } from "../../lib/messages.js";
+import type { ResponseReader } from "../provider/ProviderAdapter.js";
+import { providerError } from "../provider/providerError.js";
+import { BlockReader, malformed, stringIn } from "./BlockReader.js";
+import { toDoneReason } from "./stopReasons.js";
+
+/**
+ * Reads one response of the Messages API.
+ *
+ * @see https://platform.claude.com/docs/en/build-with-claude/streaming
+ */
+export class MessagesReader implements ResponseReader {
+  private readonly blocks: BlockReader;
+  private hasBegun = false;
+  private stopDetails: unknown;
+  private containerId: string | undefined;
+
+  constructor(private readonly builder: MessageBuilder) {
+    this.blocks = new BlockReader(builder);
+  }
+
+  readEvent(event: JsonObject, name: string | undefined): void {
+    switch (event.type ?? name) {
+      case "content_block_delta":
+        return this.blocks.extend(event.index, event.delta);
+      case "content_block_start":
+        return void this.blocks.start(event.index, event.content_block);
+      case "content_block_stop":
+        return this.blocks.stop(event.index, event.incomplete === true);
+      case "message_start":
+        return this.readMessage(fieldsOf(event.message));
+      case "message_delta":
+        return this.readOutcome(fieldsOf(event.delta), event.usage);
+      case "message_stop":
+        return this.finish();
+      case "error":
+        throw providerError(event);
+      default:
+        // Gateways and llama.cpp report errors in their own form.
+        if (name === "error" || (event.type === undefined && event.error)) throw providerError(event);
+    }
+  }
+
+  readWhole(body: JsonObject): void {
+    if (body.error) throw providerError(body);
+    if (!Array.isArray(body.content)) return;
+    this.readMessage(body);
+    this.finish();
+  }
+
+  /** The message in `message_start` is usually empty, but may be the whole response. */
+  private readMessage(message: JsonObject): void {
+    const { builder, blocks } = this;
+    const responseId = stringIn(message.id);
+    if (this.hasBegun && !blocks.isEmpty) throw malformed("the start of a second message inside the first");
+    this.hasBegun = true;
+    builder.update({ responseId, responseModel: stringIn(message.model) });
+    this.readOutcome(message, message.usage);
+    builder.start();
+    if (!Array.isArray(message.content)) return;
+    message.content.forEach((block, index) => {
+      blocks.start(index, block);
+      blocks.stop(index);
+    });
+  }
+
+  private readOutcome(fields: JsonObject, usage: unknown): void {
+    const rawStopReason = stringIn(fields.stop_reason);
+    this.builder.update({ rawStopReason, paused: rawStopReason === "pause_turn" || undefined });
+    this.builder.setUsage(toTokenCounts(fieldsOf(usage)));
+    this.stopDetails = fields.stop_details ?? this.stopDetails;
+    this.containerId = stringIn(fieldsOf(fields.container).id) ?? this.containerId;
+  }
+
+  private finish(): void {
+    const { builder, blocks, containerId } = this;
+    const { rawStopReason } = builder.message;
+    if (!rawStopReason && blocks.isEmpty) throw malformed("an empty response, with no content and no stop reason");
+    const reason = toDoneReason(rawStopReason ?? "end_turn", this.stopDetails);
+    if (blocks.hasAbandonedCall && reason !== "length") {
+      throw new FailureError("server", "The provider left a tool call incomplete.");
+    }
+    blocks.stopAll();
+    if (blocks.hasCallFromCode && containerId) builder.addProviderBlock({ type: "container", id: containerId });
+    builder.done(reason);
+  }
+}
+
+/** Counts are running totals, and one that is absent stays as it was. */
+function toTokenCounts(usage: JsonObject): Partial<TokenCounts> {
+  return {
+    input: countIn(usage.input_tokens),
+    output: countIn(usage.output_tokens),
+    cacheRead: countIn(usage.cache_read_input_tokens),
+    cacheWrite: countIn(usage.cache_creation_input_tokens),
+    cacheWrite1h: countIn(fieldsOf(usage.cache_creation).ephemeral_1h_input_tokens) || undefined,
+    reasoning: countIn(fieldsOf(usage.output_tokens_details).thinking_tokens),
+  };
+}
+
+function countIn(value: unknown): number | undefined {
+  return typeof value === "number" && value >= 0 ? value : undefined;
+}
+
+function fieldsOf(value: unknown): JsonObject {
+  return isJsonObject(value) ? value : {};
+}
