@@ -24,7 +24,10 @@ export interface ReplyPlan extends Required<Pacing> {
 
 const CHARACTERS_PER_TOKEN = 4;
 
-const USUAL_FAILURES: Record<FailureKind, readonly [message: string, status?: number]> = {
+/** What each kind of failure says when the script does not. */
+export type FailureWording = Record<FailureKind, readonly [message: string, status?: number]>;
+
+const USUAL_FAILURES: FailureWording = {
   rate_limit: ["Rate limit reached. Try again later.", 429],
   overloaded: ["The model is overloaded.", 503],
   server: ["Internal server error.", 500],
@@ -55,15 +58,17 @@ export function responseTo<TRequest extends { readonly index: number }, TRespons
 }
 
 /** Plans the replies of one scripted provider. Tool calls without an id are numbered `call_1`, `call_2`… across them. */
-export function createPlanner(defaults: Pacing): (response: ScriptedResponse, promptLength: number) => ReplyPlan {
+export function createPlanner(
+  defaults: Pacing,
+): (response: ScriptedResponse, promptLength: number, wording?: Partial<FailureWording>) => ReplyPlan {
   let calls = 0;
   const nextCallId = () => `call_${++calls}`;
-  return (response, promptLength) => {
+  return (response, promptLength, wording) => {
     const reply = toReply(response);
     const { chunkSize = defaults.chunkSize ?? CHARACTERS_PER_TOKEN } = reply;
     if (!(chunkSize >= 1)) throw new RangeError(`chunkSize must be at least 1, but is ${chunkSize}.`);
     const blocks = [reply.content ?? []].flat().map((block, index) => planBlock(block, index, nextCallId));
-    const ending = endingOf(reply, blocks);
+    const ending = endingOf(reply, blocks, wording);
     const isFault = ending === "stall" || ending instanceof FailureError;
     const input = Math.ceil(promptLength / CHARACTERS_PER_TOKEN);
     const output = Math.ceil(blocks.reduce((sum, block) => sum + block.text.length, 0) / CHARACTERS_PER_TOKEN);
@@ -111,7 +116,11 @@ function planBlock(scripted: ScriptedBlock, index: number, nextCallId: () => str
   return plan(call, block.argumentsText ?? JSON.stringify(call.arguments));
 }
 
-function endingOf(reply: ScriptedReply, blocks: readonly PlannedBlock[]): ReplyPlan["ending"] {
+function endingOf(
+  reply: ScriptedReply,
+  blocks: readonly PlannedBlock[],
+  wording?: Partial<FailureWording>,
+): ReplyPlan["ending"] {
   const { stopReason, errorMessage } = reply;
   if (reply.stall) return "stall";
   if (reply.failure || errorMessage !== undefined || stopReason === "error" || stopReason === "aborted") {
@@ -119,7 +128,7 @@ function endingOf(reply: ScriptedReply, blocks: readonly PlannedBlock[]): ReplyP
     if (!Object.hasOwn(USUAL_FAILURES, kind)) {
       throw new TypeError(`"${kind}" is not a kind of failure. Use one of: ${Object.keys(USUAL_FAILURES).join(", ")}.`);
     }
-    const [message, usualStatus] = USUAL_FAILURES[kind];
+    const [message, usualStatus] = wording?.[kind] ?? USUAL_FAILURES[kind];
     // Once a stream has started, its status was 200.
     const status = reply.failure?.status ?? (reply.content === undefined ? usualStatus : undefined);
     return new FailureError(kind, errorMessage ?? message, { ...reply.failure, status });
