@@ -1,6 +1,6 @@
 import type { BlockEvent } from "./events.js";
 import type { JsonObject } from "./json.js";
-import type { AssistantMessage, ImageContent, Message, TextContent, ToolResultMessage } from "./messages.js";
+import type { AssistantMessage, ImageContent, Message, TextContent, ToolResultMessage, Usage } from "./messages.js";
 
 /** Add your own message types to this interface by declaration merging. */
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type
@@ -14,6 +14,12 @@ export interface ToolResult<TDetails = unknown> {
   readonly content: readonly (TextContent | ImageContent)[];
   /** For the application; never sent to the model. */
   readonly details?: TDetails;
+  /** Reports a failure to the model without throwing. */
+  readonly isError?: boolean;
+  /** What the tool itself spent on models. */
+  readonly usage?: Usage;
+  /** When every result of a turn says so, the model is not asked to answer them. */
+  readonly terminate?: boolean;
 }
 
 interface ToolEventOf<TType extends string> {
@@ -29,11 +35,29 @@ export interface MessageUpdateEvent {
   readonly assistantMessageEvent: BlockEvent;
 }
 
+/** Progress of one tool call, or of its approval. Each update replaces the one before. */
+export interface ToolUpdateEvent extends ToolEventOf<"tool_execution_update"> {
+  readonly args: JsonObject;
+  readonly partialResult: ToolResult;
+  /** `pending` until the call's next event: an `approved` update, or its `tool_execution_end`. */
+  readonly approval?: "pending" | "approved";
+}
+
+/** The outcome of one tool call. */
+export interface ToolEndEvent extends ToolEventOf<"tool_execution_end"> {
+  readonly result: ToolResult;
+  readonly isError: boolean;
+  /** The call needed approval and was refused it. */
+  readonly approval?: "denied";
+}
+
 /** The last event of a run. */
 export interface AgentEndEvent {
   readonly type: "agent_end";
   /** The messages that the run added. */
   readonly messages: readonly AgentMessage[];
+  /** What cut the run short, if anything did. A failure is told by the last message instead. */
+  readonly reason?: "aborted" | "maxTurns";
 }
 
 /** Layer 2: the 10 events of one run. */
@@ -44,8 +68,8 @@ export type AgentEvent =
   | MessageUpdateEvent
   | { readonly type: "message_end"; readonly message: AgentMessage }
   | (ToolEventOf<"tool_execution_start"> & { readonly args: JsonObject })
-  | (ToolEventOf<"tool_execution_update"> & { readonly args: JsonObject; readonly partialResult: ToolResult })
-  | (ToolEventOf<"tool_execution_end"> & { readonly result: ToolResult; readonly isError: boolean })
+  | ToolUpdateEvent
+  | ToolEndEvent
   | {
       readonly type: "turn_end";
       readonly message: AssistantMessage;

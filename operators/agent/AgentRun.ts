@@ -1,0 +1,100 @@
+import { defaultIfEmpty, isObservable, noop, Observable, Subject, take, throwError, type Subscriber } from "rxjs";
+import type { AgentEvent } from "../../lib/agentEvents.js";
+import { fromEventually, type Eventually } from "../../lib/eventually.js";
+import { abortedError } from "../../lib/failure.js";
+import { serialize } from "../../lib/serialize.js";
+import { isPromiseLike } from "../../lib/whenReady.js";
+
+/**
+ * Sequential work, written like an async function with `yield*` for `await`. It waits on Observables instead of
+ * Promises, so it is as synchronous as they are, and it resumes from a queue, so the stack stays flat (law 6).
+ */
+export type Task<T = void> = Generator<Observable<unknown>, T, unknown>;
+
+/** Waits for the first value of `source`, or `undefined` if it has none. Its error is thrown. */
+export function* firstOf<T>(source: Observable<T>): Task<T> {
+  return (yield source) as T;
+}
+
+/** What the tasks of one run share: its subscriber, its queue and its abort. */
+export class AgentRun {
+  /** Whether the run has been told to stop. Its tasks then go straight to their closing events. */
+  aborted = false;
+
+  private readonly aborted$ = new Subject<never>();
+  private controller: AbortController | undefined;
+  private busy = false;
+  // No task resumes during a delivery, so nothing is run or requested before subscribers have seen what led to it.
+  private readonly enqueue = serialize<AgentEvent | (() => void)>((item) => {
+    this.busy = true;
+    if (typeof item === "function") item();
+    else this.subscriber.next(item);
+    this.busy = false;
+  });
+
+  constructor(private readonly subscriber: Subscriber<AgentEvent>) {}
+
+  /** Aborted with the run. It is made on first use, because controllers are costly on Node. */
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    if (this.aborted) this.controller.abort();
+    return this.controller.signal;
+  }
+
+  emit(event: AgentEvent): void {
+    if (this.busy) this.subscriber.next(event);
+    else this.enqueue(event);
+  }
+
+  abort(): void {
+    if (this.aborted) return;
+    this.aborted = true;
+    // The signal goes first: a provider's own ending can know more than its last event did.
+    this.controller?.abort();
+    this.aborted$.error(abortedError());
+  }
+
+  /** Mirrors `source` until the run is aborted, then fails. After an abort, `source` is not subscribed to. */
+  untilAborted<T>(source: Observable<T>): Observable<T> {
+    if (this.aborted) return throwError(abortedError);
+    return new Observable<T>((subscriber) => {
+      this.aborted$.subscribe(subscriber);
+      source.subscribe(subscriber);
+    });
+  }
+
+  /** Calls the application and waits for its answer, but never past an abort. */
+  *call<T>(hook: () => Eventually<T>): Task<T> {
+    if (this.aborted) throw abortedError();
+    const answer = hook();
+    if (!isObservable(answer) && !isPromiseLike(answer)) return answer;
+    // A hook may abort the run itself, and nobody would then hear its rejection.
+    if (this.aborted && isPromiseLike(answer)) answer.then(undefined, noop);
+    return yield* firstOf(this.untilAborted(fromEventually(answer)));
+  }
+
+  /** Runs a task for its subscriber, and emits its outcome. A task always runs to its end. */
+  spawn<T>(task: Task<T>): Observable<T> {
+    return new Observable<T>((subscriber) => {
+      const resume = (method: "next" | "throw", input?: unknown): void =>
+        this.enqueue(() => {
+          try {
+            const step = task[method](input);
+            if (step.done) {
+              subscriber.next(step.value);
+              subscriber.complete();
+            } else {
+              step.value.pipe(take(1), defaultIfEmpty(undefined)).subscribe(observer);
+            }
+          } catch (error) {
+            subscriber.error(error);
+          }
+        });
+      const observer = {
+        next: (value: unknown) => resume("next", value),
+        error: (error: unknown) => resume("throw", error),
+      };
+      resume("next");
+    });
+  }
+}

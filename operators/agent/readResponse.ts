@@ -1,0 +1,62 @@
+import { Observable } from "rxjs";
+import { failedEvent, messageOf, type AssistantMessageEvent } from "../../lib/events.js";
+import { abortedError, FailureError } from "../../lib/failure.js";
+import { emptyMessage } from "../../lib/MessageDraft.js";
+import type { AssistantMessage } from "../../lib/messages.js";
+import type { ModelIdentity } from "../../lib/model.js";
+import { subscribeWithin } from "../../lib/subscribeWithin.js";
+import { firstOf, type AgentRun, type Task } from "./AgentRun.js";
+
+/** Where a run gets its responses. */
+export interface Responder {
+  /** Names the message of a response that fails before its first event. */
+  readonly model: ModelIdentity;
+  /** Prepares the next request, and gives its events. */
+  request(): Task<Observable<AssistantMessageEvent>>;
+}
+
+/**
+ * Emits `message_start` and the updates of one response, and gives its final message.
+ * Whatever goes wrong, from preparing the request onwards, is told by that message.
+ */
+export function* readResponse(run: AgentRun, responder: Responder, prepare: () => Task): Task<AssistantMessage> {
+  let soFar: AssistantMessage | undefined;
+
+  const advance = (message: AssistantMessage): void => {
+    const isFirst = !soFar;
+    soFar = message;
+    if (isFirst) run.emit({ type: "message_start", message });
+  };
+  const read = (events$: Observable<AssistantMessageEvent>) =>
+    new Observable<AssistantMessage>((subscriber) =>
+      subscribeWithin(subscriber, events$, {
+        next: (event) => {
+          const message = event && messageOf(event);
+          if (!message?.content) {
+            subscriber.error(
+              new FailureError("protocol", "The source emitted a value that is not an assistant message event."),
+            );
+          } else if (event.type === "done" || event.type === "error") {
+            subscriber.next(message);
+          } else {
+            advance(message);
+            if (event.type !== "start") run.emit({ type: "message_update", message, assistantMessageEvent: event });
+          }
+        },
+        error: (error: unknown) => subscriber.error(error),
+        // Adapters report an early end themselves, so this is the application cutting the stream short.
+        complete: () => subscriber.error(abortedError()),
+      }),
+    );
+
+  let message: AssistantMessage;
+  try {
+    yield* prepare();
+    const events$ = yield* responder.request();
+    message = yield* firstOf(run.untilAborted(read(events$)));
+  } catch (error) {
+    message = failedEvent(soFar ?? emptyMessage(responder.model), run.aborted ? abortedError() : error).error;
+  }
+  advance(message);
+  return message;
+}
