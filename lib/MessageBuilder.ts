@@ -3,7 +3,7 @@ import { FailureError } from "./failure.js";
 import { emptyMessage, MessageDraft } from "./MessageDraft.js";
 import type { AssistantContent, AssistantMessage, Citation, DoneReason, TextContent, TokenCounts } from "./messages.js";
 import type { ModelIdentity } from "./model.js";
-import { priceTokens } from "./usage.js";
+import { updateUsage } from "./usage.js";
 
 /** The most characters in one response, safely below the longest string that engines can hold. */
 const MAX_RESPONSE_LENGTH = 256 * 1024 * 1024;
@@ -145,9 +145,8 @@ export class MessageBuilder {
 
   /** Sets the counts that are given, keeps the others, and prices the whole. It is cheap to repeat them. */
   setUsage(tokens: Partial<TokenCounts>): void {
-    const { usage } = this.message;
-    if (!changes(usage, tokens)) return;
-    this.draft.update({ usage: priceTokens({ ...usage, ...definedFields(tokens) }, this.model.cost) });
+    const usage = updateUsage(this.message.usage, tokens, this.model.cost);
+    if (usage !== this.message.usage) this.draft.message = { ...this.message, usage };
   }
 
   /** Closes the open blocks and emits `done`. Between `stop` and `toolUse`, the content decides. */

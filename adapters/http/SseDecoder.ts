@@ -1,8 +1,13 @@
 import { createParser, type EventSourceMessage, type EventSourceParser } from "eventsource-parser";
 import { FailureError } from "../../lib/failure.js";
 
+const MAX_STRAY_LENGTH = 64 * 1024;
+
 /** Turns the bytes of a `text/event-stream` into events, as soon as each is whole. */
 export class SseDecoder {
+  /** The lines that are not SSE. Gemini reports a failure in mid-stream as bare JSON. */
+  strayText = "";
+
   private readonly text = new TextDecoder();
   private readonly parser: EventSourceParser;
   private endedInCr = false;
@@ -12,7 +17,8 @@ export class SseDecoder {
     this.parser = createParser({
       onEvent,
       maxBufferSize: maxEventLength,
-      onError: ({ type }) => {
+      onError: ({ type, line }) => {
+        if (type === "unknown-field" && this.strayText.length < MAX_STRAY_LENGTH) this.strayText += line;
         if (type !== "max-buffer-size-exceeded") return;
         throw new FailureError("protocol", `An event is too large: over ${maxEventLength} characters.`);
       },

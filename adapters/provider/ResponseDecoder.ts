@@ -69,6 +69,8 @@ export class ResponseDecoder implements ResponseConsumer {
     this.endError = () => fault ?? endedEarly();
     this.frames?.end();
     if (this.body) this.readWhole(this.bodyText());
+    const stray = this.frames instanceof SseDecoder && !this.builder.ended && tryParseJson(this.frames.strayText);
+    if (isJsonObject(stray) && stray.error) throw providerError(stray);
     this.readLast("eof");
   }
 

@@ -1,5 +1,6 @@
 import { FailureError } from "../../lib/failure.js";
 import type { StreamOptions } from "../../lib/request.js";
+import { stringifyWellFormed } from "../history/stringifyWellFormed.js";
 import type { HttpRequest } from "../http/Send.js";
 import { isVendorUrl, keyVariableOf, readEnvironment } from "./keyVariables.js";
 import type { ProviderAdapter, ProviderCall } from "./ProviderAdapter.js";
@@ -16,7 +17,7 @@ export async function buildHttpRequest(adapter: ProviderAdapter, call: ProviderC
   return {
     url,
     headers: mergeHeaders({ "content-type": "application/json" }, headers, model.headers, options.headers),
-    body: toWellFormedJson(typeof replacement === "object" && replacement ? replacement : body),
+    body: stringifyWellFormed(typeof replacement === "object" && replacement ? replacement : body),
   };
 }
 
@@ -89,11 +90,4 @@ function mergeHeaders(...layers: StreamOptions["headers"][]): Record<string, str
 function checkedHeader(name: string, value: string): string {
   if (/^[\w!#$%&'*+.^`|~-]+$/.test(name) && !/[^\t -~\x80-\xff]/.test(value)) return value;
   throw new FailureError("invalid_request", `The header ${JSON.stringify(name)} has a character that HTTP forbids.`);
-}
-
-// JSON.stringify escapes lone surrogates and no other, and vendors refuse a body that has one.
-function toWellFormedJson(body: object): string {
-  const json = JSON.stringify(body);
-  if (!json.includes("\\ud")) return json;
-  return json.replace(/\\\\|\\ud[89a-f]../g, (escape) => (escape.length > 2 ? "\ufffd" : escape));
 }

@@ -1,5 +1,4 @@
 import { describeError, FailureError } from "../../lib/failure.js";
-import { isJsonObject } from "../../lib/json.js";
 import { textOf, type Message } from "../../lib/messages.js";
 import type { Model } from "../../lib/model.js";
 import type { Context, ResponseFormat, StreamOptions } from "../../lib/request.js";
@@ -43,7 +42,7 @@ export function toProviderCall(model: Model, context: Context, options: StreamOp
 }
 
 function responseFormatOf(given: ResponseFormat | Schema): ProviderCall["responseFormat"] {
-  const isWrapped = !isStandardSchema(given) && isJsonObject(given) && "schema" in given;
+  const isWrapped: boolean = !isStandardSchema(given) && "schema" in given;
   const format = isWrapped ? (given as ResponseFormat) : { schema: given };
   return { ...format, schema: schemaOf("responseFormat", format.schema) };
 }
