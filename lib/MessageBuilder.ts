@@ -121,14 +121,14 @@ export class MessageBuilder {
     this.draft.updateBlock(contentIndex, { citations: [...citations, definedFields(citation) as Citation] });
   }
 
-  /** Closes a block, if it is open. A tool call's arguments are judged now. */
-  endBlock(contentIndex: number): void {
+  /** Closes a block, if it is open. A call's arguments are judged now: `finalArguments` if given, else its deltas. */
+  endBlock(contentIndex: number, finalArguments?: string): void {
     const held = this.held[contentIndex];
     if (held === undefined) return;
     this.held[contentIndex] = undefined;
     if (held) this.emit(this.draft.append(contentIndex, held));
     if (this.block(contentIndex)?.type === "toolCall") {
-      this.draft.updateBlock(contentIndex, this.draft.argumentsOf(contentIndex).finish());
+      this.draft.updateBlock(contentIndex, this.draft.argumentsOf(contentIndex).finish(finalArguments));
     }
     this.emit(this.draft.endBlock(contentIndex));
   }

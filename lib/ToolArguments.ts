@@ -25,8 +25,13 @@ export class ToolArguments {
     return asObject(this.parser.preview());
   }
 
-  /** The verdict on the whole text. No text, or `null`, means no arguments. */
-  finish(): ArgumentFields {
+  /** The verdict on the whole text, or on the provider's restatement of it. No text, or `null`, means no arguments. */
+  finish(restated: string = this.text): ArgumentFields {
+    if (restated !== this.text) {
+      const replacement = new ToolArguments();
+      replacement.push(restated);
+      return replacement.finish();
+    }
     if (this.parser.tooDeep) return this.refuse(`The arguments nest more than ${MAX_JSON_DEPTH} levels deep.`, {});
     if (this.text.trim() === "") return { arguments: {} };
     let value: unknown;

@@ -7,8 +7,8 @@ import { subscribeWithin } from "./subscribeWithin.js";
 /**
  * Runs `start` once, for the first subscriber, and shares its events with all (laws 3 to 5).
  *
- * A late subscriber first gets the past with its deltas merged. When the last one leaves, `cancelled$` emits and the
- * source is then unsubscribed; closing events that it emits in between are kept for whoever comes later.
+ * A late subscriber first gets the past with its deltas merged. When the last one leaves, the source is unsubscribed,
+ * unless it listens to `cancelled$`: then it must complete, and its closing events are kept for whoever comes later.
  * `onDelivered` sees each event after the subscribers have, and does not count as one.
  */
 export function shareRun<T extends AnyEvent>(
@@ -63,8 +63,10 @@ class SharedRun<T extends AnyEvent> {
   private leave(subscriber: Subscriber<T>): void {
     this.subscribers = this.subscribers.filter((other) => other !== subscriber);
     if (--this.consumers > 0 || this.finish) return;
+    const endsItself = this.cancelled$.observed;
     this.cancelled$.next();
     this.cancelled$.complete();
+    if (endsItself) return;
     this.connection.unsubscribe();
     this.end((subscriber) => subscriber.complete());
   }

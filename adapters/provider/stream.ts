@@ -31,8 +31,8 @@ async function load(api: string): Promise<Respond> {
   if (!Object.hasOwn(ADAPTERS, api)) {
     throw new FailureError("invalid_request", `Unknown api "${api}". Use one of ${Object.keys(ADAPTERS).join(", ")}.`);
   }
-  const [adapter, { callProvider }] = await Promise.all([ADAPTERS[api as KnownApi](), import("./callProvider.js")]);
-  const respond: Respond = (...given) => callProvider(adapter, ...given);
+  const [adapter, { sendCall }] = await Promise.all([ADAPTERS[api as KnownApi](), import("./sendCall.js")]);
+  const respond: Respond = (...given) => sendCall(adapter, ...given);
   loaded.set(api, respond);
   return respond;
 }

@@ -81,6 +81,15 @@ describe("MessageBuilder", () => {
     expect(content[0].argumentsError).toMatch(/ended before/);
   });
 
+  it("judges a provider's closing statement of the arguments in place of the deltas", () => {
+    const { content } = finalOf((builder) => {
+      builder.append(builder.startToolCall({ id: "a", name: "f" }), '{"a":');
+      builder.endBlock(0, '{"a":1}');
+      builder.done("toolUse");
+    });
+    expect(content).toEqual([{ type: "toolCall", id: "a", name: "f", arguments: { a: 1 } }]);
+  });
+
   it("emits nothing after the end", () => {
     const events = eventsOf((builder) => {
       builder.fail(new Error("first"));

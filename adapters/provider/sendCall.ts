@@ -11,7 +11,7 @@ import { ResponseDecoder } from "./ResponseDecoder.js";
 import { Secrets } from "./Secrets.js";
 
 /** Makes one call, with its retries, and writes the response to `builder`. It errors with what is safe to show. */
-export function callProvider(
+export function sendCall(
   adapter: ProviderAdapter,
   call: ProviderCall,
   builder: MessageBuilder,
