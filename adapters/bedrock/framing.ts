@@ -1,0 +1,38 @@
+import { isJsonObject, tryParseJson } from "../../lib/json.js";
+import { malformed } from "../provider/malformed.js";
+import type { FrameDecoder } from "../provider/ProviderAdapter.js";
+import { providerError } from "../provider/providerError.js";
+import { EventStreamDecoder } from "./EventStreamDecoder.js";
+
+/** Others are skipped unread, since their payloads need not be JSON. */
+const KNOWN_EVENTS = new Set([
+  "messageStart",
+  "contentBlockStart",
+  "contentBlockDelta",
+  "contentBlockStop",
+  "messageStop",
+  "metadata",
+]);
+
+/** Passes on the events of a ConverseStream response, and throws its exceptions. */
+export function createEventDecoder(onEvent: (data: string, name: string) => void): FrameDecoder {
+  return new EventStreamDecoder((headers, payload) => {
+    const messageType = headers.get(":message-type") ?? "event";
+    const name = headers.get(":event-type");
+    if (messageType === "error") {
+      throw providerError({ type: headers.get(":error-code"), message: headers.get(":error-message") });
+    }
+    if (messageType === "exception") throw exceptionError(headers.get(":exception-type"), payload);
+    if (messageType !== "event") return;
+    if (name === undefined) throw malformed(":event-type");
+    if (KNOWN_EVENTS.has(name)) onEvent(payload, name);
+    // The API's model lists its exceptions among the events, and some gateways frame them so.
+    else if (name.endsWith("Exception")) throw exceptionError(name, payload);
+  });
+}
+
+function exceptionError(type: string | undefined, payload: string): Error {
+  const body = tryParseJson(payload);
+  const message = isJsonObject(body) ? (body.message ?? body.Message ?? body.originalMessage) : payload;
+  return providerError({ type, message: message || type });
+}

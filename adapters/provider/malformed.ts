@@ -1,0 +1,14 @@
+import { FailureError } from "../../lib/failure.js";
+import { isJsonObject } from "../../lib/json.js";
+
+/** The failure for a known field of the wrong shape. To skip such a field would lose content. */
+export function malformed(field: string): FailureError {
+  return new FailureError("protocol", `The provider sent an event with a malformed "${field}".`);
+}
+
+/** Checks that a field of an event is a list of objects. An absent one is empty. */
+export function objectsIn<T>(list: readonly T[] | undefined, field: string): readonly T[] {
+  if (list === undefined || list === null) return [];
+  if (Array.isArray(list) && (list as unknown[]).every(isJsonObject)) return list;
+  throw malformed(field);
+}
