@@ -1,0 +1,2 @@
+export { getModel } from "./getModel.js";
+export { getProviders, type ProviderInfo } from "./providers.js";
