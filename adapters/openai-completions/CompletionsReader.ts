@@ -1,0 +1,213 @@
+import { isJsonObject, type JsonObject } from "../../lib/json.js";
+import type { MessageBuilder } from "../../lib/MessageBuilder.js";
+import type { ThinkingContent } from "../../lib/messages.js";
+import type { Tool } from "../../lib/request.js";
+import { labelIn, objectIn, objectsIn, textIn } from "../openai/fields.js";
+import { readUsage } from "../openai/readUsage.js";
+import { refusalError, toDoneReason } from "../openai/stopReasons.js";
+import { toCitation } from "../openai/toCitation.js";
+import type { ResponseReader } from "../provider/ProviderAdapter.js";
+import { providerError } from "../provider/providerError.js";
+import type { OpenAICompletionsCompat } from "./dialects.js";
+import { ReasoningRecord, type ReasoningField } from "./reasoning.js";
+import { ToolCallAssembler } from "./ToolCallAssembler.js";
+
+/** Reads a Chat Completions response, in any dialect: https://platform.openai.com/docs/api-reference/chat-streaming */
+export class CompletionsReader implements ResponseReader {
+  mayEnd = false;
+  private readonly calls: ToolCallAssembler;
+  private readonly reasoning = new ReasoningRecord();
+  private openText: number | undefined;
+  private openThinking: number | undefined;
+  private lastText: number | undefined;
+  private firstThinking: number | undefined;
+  private readonly annotations: unknown[] = [];
+  /** Perplexity's sources, which every chunk repeats. */
+  private sources: unknown;
+  private extraContent: unknown;
+  private refusal = "";
+  private finishReason: string | undefined;
+  private isIdentified = false;
+  private hasClosingUsage = false;
+
+  constructor(
+    private readonly builder: MessageBuilder,
+    private readonly compat: OpenAICompletionsCompat,
+    tools: readonly Tool[],
+  ) {
+    this.calls = new ToolCallAssembler(builder, tools, () => {
+      this.endThinking();
+      this.endText();
+    });
+  }
+
+  readEvent(chunk: JsonObject): void {
+    if (chunk.usage) this.readUsage(chunk.usage);
+    else if (isJsonObject(chunk.x_groq)) this.readUsage(chunk.x_groq.usage);
+    const failure = chunk.error || (chunk.x_groq as JsonObject | undefined)?.error;
+    if (failure) throw providerError(chunk.error ? chunk : { error: failure });
+    if (chunk.object === "error") throw providerError(chunk);
+
+    if (!this.isIdentified && chunk.id) {
+      this.isIdentified = true;
+      this.builder.update({ responseId: labelIn(chunk.id), responseModel: labelIn(chunk.model) });
+    }
+    this.sources = chunk.search_results ?? chunk.citations ?? this.sources;
+    const choices = objectsIn(chunk.choices, "choices");
+    if (choices.length > 0) this.builder.start();
+    for (const choice of choices) this.readChoice(choice);
+    this.hasClosingUsage = choices.length === 0 && (this.hasClosingUsage || Boolean(chunk.usage));
+  }
+
+  readWhole(body: JsonObject): void {
+    this.readEvent(body);
+    if (objectsIn(body.choices, "choices").some((choice) => choice.message) || this.finishReason) this.finish();
+  }
+
+  readEnd(cause: "[DONE]" | "eof"): void {
+    // Some servers never give a reason. A gateway may add [DONE] to a broken stream, but would have no usage to report.
+    const isWhole = cause === "[DONE]" && (this.hasClosingUsage || this.compat.supportsFinishReason === false);
+    if (this.finishReason || this.refusal || (isWhole && this.builder.started)) this.finish();
+  }
+
+  private readChoice(choice: JsonObject): void {
+    if (choice.delta) this.readMessage(objectIn(choice.delta, "delta"), false);
+    // Beside or after deltas, `message` only repeats them.
+    if (choice.message && this.builder.message.content.length === 0) {
+      this.readMessage(objectIn(choice.message, "message"), true);
+    }
+    if (choice.usage) this.readUsage(choice.usage);
+    if (choice.error) throw providerError({ error: choice.error });
+    if (choice.finish_reason && choice.finish_reason !== "null") {
+      this.finishReason = textIn(choice.finish_reason, "finish_reason");
+      this.builder.update({ rawStopReason: this.finishReason });
+      this.mayEnd = true;
+    }
+  }
+
+  private readMessage(message: JsonObject, isWhole: boolean): void {
+    // A server that fills several of these fields puts the same text in each.
+    if (message.reasoning_content) this.addThinking(message.reasoning_content, "reasoning_content");
+    else if (message.reasoning) this.addThinking(message.reasoning, "reasoning");
+    else if (message.reasoning_text) this.addThinking(message.reasoning_text, "reasoning_text");
+    if (message.reasoning_details) this.readDetails(message.reasoning_details);
+    if (message.reasoning_opaque) {
+      this.reasoning.opaque = labelIn(message.reasoning_opaque);
+      if (this.firstThinking === undefined) this.thinkingBlock();
+    }
+
+    const { content } = message;
+    if (typeof content === "string") this.addText(content);
+    else for (const part of objectsIn(content, "content")) this.readPart(part);
+    if (message.refusal) this.refusal += textIn(message.refusal, "refusal");
+    if (Array.isArray(message.annotations)) for (const each of message.annotations) this.annotations.push(each);
+    if (message.extra_content) this.extraContent = message.extra_content;
+
+    if (message.tool_calls) {
+      for (const entry of objectsIn(message.tool_calls, "tool_calls")) {
+        if (isWhole) this.calls.readWhole(entry);
+        else this.calls.readFragment(entry);
+      }
+    } else if (message.function_call) {
+      this.calls.readFragment({ function: message.function_call });
+    }
+
+    // Groq announces each tool that it runs, and then repeats the entry with its output.
+    for (const tool of objectsIn(message.executed_tools, "executed_tools")) {
+      if (tool.output !== undefined) this.builder.addProviderBlock(tool);
+    }
+    for (const image of objectsIn(message.images, "images")) this.builder.addProviderBlock(image);
+  }
+
+  private readPart(part: JsonObject): void {
+    switch (part.type ?? "text") {
+      case "text":
+      case "output_text":
+        return this.addText(textIn(part.text, "text"));
+      case "thinking":
+        return this.addThinking(joinParts(part.thinking), "content");
+      case "reasoning":
+        return this.addThinking(joinParts(part.summary ?? part.text), undefined);
+      case "refusal":
+        this.refusal += textIn(part.refusal, "refusal");
+        return;
+      case "reference":
+        this.annotations.push(part);
+        return;
+      default:
+        this.builder.addProviderBlock(part);
+    }
+  }
+
+  private readDetails(details: unknown): void {
+    for (const piece of objectsIn(details, "reasoning_details")) {
+      const text = this.reasoning.addDetail(piece);
+      if (this.firstThinking === undefined) this.thinkingBlock();
+      if (!this.reasoning.field) this.addThinking(text, undefined);
+    }
+  }
+
+  private readUsage(usage: unknown): void {
+    if (usage) this.builder.setUsage(readUsage(usage, this.compat.countsReasoningOnlyInTotal));
+  }
+
+  private addText(text: string): void {
+    if (text === "") return;
+    if (this.openText === undefined) {
+      this.endThinking();
+      this.openText = this.lastText = this.builder.startText();
+    }
+    this.builder.append(this.openText, text);
+  }
+
+  private addThinking(text: unknown, field: ReasoningField | undefined): void {
+    if (text === "") return;
+    this.reasoning.field ??= field;
+    this.builder.append(this.thinkingBlock(), textIn(text, field ?? "reasoning"));
+  }
+
+  /** Open text stays open, so that a server that alternates the two makes no more than three blocks. */
+  private thinkingBlock(): number {
+    this.openThinking ??= this.builder.startThinking({ thinkingSignature: this.reasoning.field });
+    this.firstThinking ??= this.openThinking;
+    return this.openThinking;
+  }
+
+  private endText(): void {
+    if (this.openText !== undefined) this.builder.endBlock(this.openText);
+    this.openText = undefined;
+  }
+
+  private endThinking(): void {
+    if (this.openThinking === undefined) return;
+    if (this.openThinking === this.firstThinking) this.signThinking(this.openThinking);
+    this.builder.endBlock(this.openThinking);
+    this.openThinking = undefined;
+  }
+
+  private signThinking(contentIndex: number): void {
+    const { thinking } = this.builder.block(contentIndex) as ThinkingContent;
+    const redacted = thinking === "" || undefined;
+    this.builder.updateBlock(contentIndex, { thinkingSignature: this.reasoning.signature(), redacted });
+  }
+
+  private finish(): void {
+    // Signatures and sources may come long after the block that they belong to.
+    if (this.firstThinking !== undefined) this.signThinking(this.firstThinking);
+    if (this.lastText !== undefined) {
+      const sources = this.annotations.length === 0 && Array.isArray(this.sources) ? this.sources : this.annotations;
+      for (const source of sources) this.builder.addCitation(this.lastText, toCitation(source));
+      if (this.extraContent)
+        this.builder.updateBlock(this.lastText, { textSignature: JSON.stringify(this.extraContent) });
+    }
+    if (this.refusal) throw refusalError(this.refusal);
+    const reason = toDoneReason(this.finishReason ?? "stop");
+    if (reason !== "length") this.calls.finish();
+    this.builder.done(reason);
+  }
+}
+
+function joinParts(parts: unknown): string {
+  if (typeof parts === "string") return parts;
+  return objectsIn(parts, "content").reduce((text, part) => text + textIn(part.text, "text"), "");
+}

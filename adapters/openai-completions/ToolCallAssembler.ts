@@ -1,0 +1,148 @@
+import { tryParseJson, type JsonObject } from "../../lib/json.js";
+import type { MessageBuilder } from "../../lib/MessageBuilder.js";
+import type { Tool } from "../../lib/request.js";
+import { argumentsIn, labelIn, objectIn } from "../openai/fields.js";
+import { namelessCallError } from "../openai/stopReasons.js";
+
+interface Fragment {
+  readonly index: unknown;
+  readonly id: string | undefined;
+  readonly name: string | undefined;
+  readonly text: string;
+}
+
+interface Call {
+  readonly index: unknown;
+  id: string | undefined;
+  name: string | undefined;
+  signature?: string;
+  /** The arguments so far, and the newest piece of them that was not blank. */
+  text: string;
+  lastPiece: string;
+  /** Whether the newest fragment had the name and nothing more, as the head of another call to this tool would. */
+  wasRenamed: boolean;
+  /** Set once the call has a name. */
+  contentIndex?: number;
+}
+
+const OPENS_OBJECT = /^\s*\{/;
+
+/**
+ * Sorts the fragments in `tool_calls` into calls.
+ *
+ * By the book a fragment's `index` says which call it belongs to. In practice `index` and `id` may each be missing or
+ * the same for every call, and `id` and `name` may be repeated or late, so the arguments are taken as evidence too.
+ */
+export class ToolCallAssembler {
+  private readonly calls: Call[] = [];
+  private readonly byIndex = new Map<unknown, Call>();
+  private readonly byId = new Map<string, Call>();
+
+  constructor(
+    private readonly builder: MessageBuilder,
+    private readonly tools: readonly Tool[],
+    private readonly beforeCall: () => void,
+  ) {}
+
+  /** Reads one entry of a delta's `tool_calls`. */
+  readFragment(entry: JsonObject): void {
+    const fragment = toFragment(entry);
+    const found = this.find(fragment);
+    const call = found && !this.startsAnother(found, fragment) ? found : this.add(fragment, found);
+    this.extend(call, fragment, entry.extra_content);
+  }
+
+  /** Reads one entry of a whole message's `tool_calls`, which is a call of its own whatever its id. */
+  readWhole(entry: JsonObject): void {
+    const fragment = toFragment(entry);
+    this.extend(this.add(fragment), fragment, entry.extra_content);
+  }
+
+  /** Throws if arguments came for a call that was never named. An entry with neither is padding. */
+  finish(): void {
+    if (this.calls.some((call) => !call.name && call.lastPiece)) throw namelessCallError();
+  }
+
+  /** The call that a fragment continues, unless it starts another. */
+  private find({ index, id, name, text }: Fragment): Call | undefined {
+    const latest = this.calls.at(-1);
+    const atIndex = index === undefined ? latest : this.byIndex.get(index);
+    if (atIndex && (!id || id === atIndex.id)) return atIndex;
+    const withId = id ? this.byId.get(id) : undefined;
+    if (withId && (index === undefined || index === withId.index || !name)) return withId;
+    if (atIndex || id || name || !text || !latest || isComplete(latest)) return atIndex;
+    // Some gateways number a call's head and its arguments differently.
+    this.byIndex.set(index, latest);
+    return latest;
+  }
+
+  private startsAnother(call: Call, { id, name, text }: Fragment): boolean {
+    const hasOtherId = id !== undefined && call.id !== undefined && id !== call.id;
+    if (!name && !hasOtherId && !call.wasRenamed) return false;
+    if (name && call.name && name !== call.name) return hasOtherId || !this.continuesName(call, name);
+    if (hasOtherId) return (!text || OPENS_OBJECT.test(text)) && (name !== undefined || isComplete(call));
+    return OPENS_OBJECT.test(text) && isComplete(call) && !isEcho(call, text);
+  }
+
+  /** Whether the name itself is arriving in pieces, judging by the tools on offer. */
+  private continuesName(call: Call, piece: string): boolean {
+    return (
+      call.text === "" &&
+      this.tools.some((tool) => tool.name.startsWith(call.name + piece)) &&
+      !this.tools.some((tool) => tool.name === piece)
+    );
+  }
+
+  private add({ index, id, name }: Fragment, previous?: Call): Call {
+    const inherited = previous?.wasRenamed ? previous.name : undefined;
+    const call: Call = { index, id, name: name ?? inherited, text: "", lastPiece: "", wasRenamed: false };
+    this.calls.push(call);
+    this.byIndex.set(index, call);
+    if (id) this.byId.set(id, call);
+    return call;
+  }
+
+  private extend(call: Call, { id, name, text }: Fragment, extraContent: unknown): void {
+    if (name || text) call.wasRenamed = !text && name === call.name && call.text !== "";
+    if (id || name || extraContent) this.identify(call, id, name, extraContent);
+    if (isEcho(call, text)) return;
+    call.text += text;
+    if (text.trim()) call.lastPiece = text;
+    if (call.contentIndex !== undefined) return this.builder.append(call.contentIndex, text);
+    if (!call.name) return;
+    this.beforeCall();
+    call.contentIndex = this.builder.startToolCall({ id: call.id, name: call.name, thoughtSignature: call.signature });
+    this.builder.append(call.contentIndex, call.text);
+  }
+
+  private identify(call: Call, id: string | undefined, name: string | undefined, extraContent: unknown): void {
+    const lateId = call.id ? undefined : id;
+    const isNewName = name !== undefined && name !== call.name;
+    if (lateId) this.byId.set((call.id = lateId), call);
+    if (isNewName) call.name = (call.name ?? "") + name;
+    if (extraContent) call.signature = JSON.stringify(extraContent);
+    if (call.contentIndex !== undefined && (lateId || isNewName || extraContent)) {
+      this.builder.updateBlock(call.contentIndex, { id: lateId, name: call.name, thoughtSignature: call.signature });
+    }
+  }
+}
+
+function toFragment(entry: JsonObject): Fragment {
+  // A custom tool's input is free text, which is then judged like any other arguments.
+  const called = objectIn(entry.function ?? entry.custom, "function");
+  return {
+    index: entry.index ?? undefined,
+    id: labelIn(entry.id),
+    name: labelIn(called.name),
+    text: argumentsIn(called.arguments ?? called.input),
+  };
+}
+
+function isComplete(call: Call): boolean {
+  return call.lastPiece.trimEnd().endsWith("}") && tryParseJson(call.text) !== undefined;
+}
+
+/** Whether `text` repeats, whole, arguments that have already come in pieces. */
+function isEcho(call: Call, text: string): boolean {
+  return text.length === call.text.length && text !== call.lastPiece && text === call.text && isComplete(call);
+}
