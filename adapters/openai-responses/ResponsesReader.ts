@@ -24,7 +24,7 @@ export class ResponsesReader implements ResponseReader {
   }
 
   readEvent(event: JsonObject, name: string | undefined): void {
-    const type = event.type ?? name;
+    const type = (event.type ?? name) as string | undefined;
     switch (type) {
       case "response.output_text.delta":
         return this.message(event).parts.append(event.content_index, textIn(event.delta, "delta"));

@@ -33,6 +33,7 @@ export interface OpenAIResponsesCompat extends OpenAICompat {
 const DEFAULTS: OpenAIResponsesCompat = {
   supportsStore: true,
   supportsMaxOutputTokens: true,
+  minOutputTokens: 16,
   supportsReasoningEffort: true,
   reasoningEffortMap: COMMON_EFFORTS,
   reasoningSummary: "auto",
@@ -41,20 +42,20 @@ const DEFAULTS: OpenAIResponsesCompat = {
   supportsNamedToolChoice: true,
 };
 
-const HOSTED_GPT = { minOutputTokens: 16, reportsTruncation: true } as const;
-const RAW_REASONING = { supportsEncryptedReasoning: false, reasoningSummary: "none" } as const;
+/** Servers of open models, whose reasoning comes as plain text. */
+const OPEN_MODELS = { minOutputTokens: 1, supportsEncryptedReasoning: false, reasoningSummary: "none" } as const;
 
 const DIALECTS: Readonly<Record<string, Dialect<OpenAIResponsesCompat>>> = {
-  openai: { ...OPENAI, ...HOSTED_GPT },
-  azure: { ...AZURE, ...HOSTED_GPT },
-  openrouter: { ...OPENROUTER, ...HOSTED_GPT },
+  openai: { ...OPENAI, reportsTruncation: true },
+  azure: { ...AZURE, reportsTruncation: true },
+  openrouter: { ...OPENROUTER, reportsTruncation: true },
   xai: { ...XAI, reportsTruncation: true, runsCustomTools: true },
-  deepseek: { ...RAW_REASONING, reasoningEffortMap: { off: "none", minimal: null, xhigh: null } },
-  groq: { ...RAW_REASONING, supportsStore: false },
-  ollama: { ...RAW_REASONING, reasoningEffortMap: EFFORTS_WITH_NONE },
-  vllm: RAW_REASONING,
-  lmstudio: { ...RAW_REASONING, supportsNamedToolChoice: false },
-  llamacpp: { ...RAW_REASONING, supportsNamedToolChoice: false, supportsJsonSchema: false },
+  deepseek: { ...OPEN_MODELS, reasoningEffortMap: { off: "none", minimal: null, xhigh: null } },
+  groq: { ...OPEN_MODELS, supportsStore: false },
+  ollama: { ...OPEN_MODELS, reasoningEffortMap: EFFORTS_WITH_NONE },
+  vllm: OPEN_MODELS,
+  lmstudio: { ...OPEN_MODELS, supportsNamedToolChoice: false },
+  llamacpp: { ...OPEN_MODELS, supportsNamedToolChoice: false, supportsJsonSchema: false },
 };
 
 /** The settings for a model on the Responses API. */

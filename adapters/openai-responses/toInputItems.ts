@@ -97,7 +97,7 @@ function reasoningItem(signature: string | undefined): JsonObject | undefined {
 
 function addText(items: JsonObject[], { text, textSignature, citations = [] }: TextContent, sendsIds: boolean): void {
   const { id, phase } = readSignature(textSignature);
-  if (!sendsIds || !isItemId(id)) {
+  if (!sendsIds || !isItemId(id, "msg")) {
     items.push({ type: "message", role: "assistant", content: text, phase });
     return;
   }
@@ -113,7 +113,7 @@ function callItem(call: ToolCall, sendsIds: boolean): JsonObject {
   const { id = idAfterBar, namespace, caller } = readSignature(call.thoughtSignature);
   return {
     type: "function_call",
-    id: sendsIds && isItemId(id) ? id : undefined,
+    id: sendsIds && isItemId(id, "fc") ? id : undefined,
     call_id,
     name: call.name,
     arguments: stringifyWellFormed(call.arguments),
@@ -122,8 +122,8 @@ function callItem(call: ToolCall, sendsIds: boolean): JsonObject {
   };
 }
 
-function isItemId(id: unknown): boolean {
-  return typeof id === "string" && PLAIN_CALL_IDS.pattern.test(id);
+function isItemId(id: unknown, prefix: string): boolean {
+  return typeof id === "string" && id.startsWith(prefix) && PLAIN_CALL_IDS.pattern.test(id);
 }
 
 function isReturnable(item: unknown, blocks: readonly ResponseBlock[], compat: OpenAIResponsesCompat): boolean {

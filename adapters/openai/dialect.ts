@@ -56,12 +56,13 @@ export const OPENROUTER: OpenAICompat = {
   sessionHeader: "x-session-id",
 };
 
-/** xAI, on either API. Most Grok models refuse an effort. */
+/** xAI, on either API. Older Grok models refuse an effort. */
 export const XAI: Dialect<OpenAICompat> = {
-  supportsReasoningEffort: false,
   sessionHeader: "x-grok-conv-id",
   models: [
-    [/^grok-3-mini/, { supportsReasoningEffort: true, reasoningEffortMap: { ...COMMON_EFFORTS, medium: null } }],
+    [/^grok-3-mini/, { reasoningEffortMap: { ...COMMON_EFFORTS, medium: null } }],
+    [/^grok-4\.3/, { reasoningEffortMap: EFFORTS_WITH_NONE }],
+    [/^grok-([23]|4(-|$|\.20)|code|build)/, { supportsReasoningEffort: false }],
   ],
 };
 
