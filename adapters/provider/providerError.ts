@@ -42,7 +42,7 @@ export function providerError(body: unknown, response?: ProviderResponse): Failu
   const error = errorOf(body);
   const headers = response?.headers ?? {};
   const status =
-    response?.status ?? [error.code, error.status, error.status_code, error.statusCode].find(isErrorStatus);
+    response?.status ?? [error.code, error.status, error.status_code, error.statusCode].map(Number).find(isErrorStatus);
   const codes = [error.type, error.code, error.status, error.__type, headers["x-amzn-errortype"]].filter(isText);
   const message = messageOf(error) || codes[0] || "no reason was given";
   const evidence = [...codes, message.slice(0, SEARCHED_LENGTH)].join("\n");
@@ -120,8 +120,8 @@ function googleDetailsOf(error: JsonObject): JsonObject[] {
   return Array.isArray(error.details) ? error.details.filter(isJsonObject) : [];
 }
 
-function isErrorStatus(value: unknown): value is number {
-  return typeof value === "number" && value >= 400 && value < 600;
+function isErrorStatus(value: number): boolean {
+  return value >= 400 && value < 600;
 }
 
 function isText(value: unknown): value is string {

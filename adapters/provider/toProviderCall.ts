@@ -20,6 +20,12 @@ export function toProviderCall(model: Model, context: Context, options: StreamOp
     if (!ROLES.includes(message?.role)) {
       throw mistake(`context.messages[${index}] has the role "${message?.role}", not one of ${ROLES.join(", ")}.`);
     }
+    const mayBeText = message.role === "user" || message.role === "system";
+    if (!Array.isArray(message.content) && !(mayBeText && typeof message.content === "string")) {
+      throw mistake(
+        `context.messages[${index}] needs content that is ${mayBeText ? "a string or " : ""}an array of blocks.`,
+      );
+    }
     if (message.role !== "system") return void messages.push(message);
     prompts.push(textOf(message));
     for (const [name, text] of Object.entries(message.sections ?? {})) sections.set(name, text);
