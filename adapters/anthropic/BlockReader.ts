@@ -1,6 +1,7 @@
 import { FailureError } from "../../lib/failure.js";
 import { isJsonObject, tryParseJson, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
+import { stringifyParsed } from "../../lib/stringifyParsed.js";
 
 /** Blocks that the API wants back, though they are no part of the answer. */
 const PROVIDER_BLOCK = /_tool_(use|result|listing)$|^(compaction|fallback|container_upload)$/;
@@ -37,7 +38,7 @@ export class BlockReader {
 
   /** Opens a block, which may already hold some or all of its content. */
   start(key: unknown, data: unknown): Block {
-    if (!isJsonObject(data) || typeof data.type !== "string") throw malformed("a content block without a type");
+    if (!isJsonObject(data) || typeof data.type !== "string") throw unreadable("a content block without a type");
     this.stop(key);
     if (this.emptyCall) this.builder.endBlock(this.emptyCall.index);
     const [kind, index] = this.open(data.type, data);
@@ -51,7 +52,7 @@ export class BlockReader {
 
   /** Reads a delta. Deltas of unknown types, and those of unknown blocks, are skipped. */
   extend(key: unknown, delta: unknown): void {
-    if (!isJsonObject(delta) || delta.type === undefined) throw malformed("a delta without a type");
+    if (!isJsonObject(delta) || delta.type === undefined) throw unreadable("a delta without a type");
     switch (delta.type) {
       case "text_delta":
         return this.append(this.find(key, "text"), delta.text);
@@ -99,7 +100,7 @@ export class BlockReader {
         return ["thinking", builder.startThinking({ redacted: true, thinkingSignature: stringIn(data.data) })];
       case "tool_use": {
         const name = stringIn(data.name);
-        if (!name) throw malformed("a tool call without a name");
+        if (!name) throw unreadable("a tool call without a name");
         const isFromCode = isJsonObject(data.caller) && data.caller.tool_id !== undefined;
         this.hasCallFromCode ||= isFromCode;
         const thoughtSignature = isFromCode ? JSON.stringify(data.caller) : undefined;
@@ -116,7 +117,7 @@ export class BlockReader {
     if (block?.kind === "provider" && kind === "toolCall") return block;
     // The start of such a block says nothing that its delta does not.
     if (!block && (kind === "text" || kind === "thinking")) return this.start(key, { type: kind });
-    throw malformed(`a ${kind} delta for ${block ? `a ${block.kind} block` : "a block that has not started"}`);
+    throw unreadable(`a ${kind} delta for ${block ? `a ${block.kind} block` : "a block that has not started"}`);
   }
 
   private append(block: Block, text: unknown): void {
@@ -138,7 +139,7 @@ export class BlockReader {
   private addOpaque(block: Block, value: unknown): void {
     const text = deltaText(value);
     if ((this.opaqueLength += text.length) > MAX_OPAQUE_LENGTH) {
-      throw malformed(
+      throw unreadable(
         `a response that is too large: over ${MAX_OPAQUE_LENGTH} characters of signatures and tool input`,
       );
     }
@@ -147,7 +148,7 @@ export class BlockReader {
 
   private cite(block: Block, raw: unknown): void {
     if (block.kind === "unknown") return;
-    if (!isJsonObject(raw)) throw malformed("a citation that is not an object");
+    if (!isJsonObject(raw)) throw unreadable("a citation that is not an object");
     const title = stringIn(raw.title ?? raw.document_title);
     this.builder.addCitation(block.index, { url: stringIn(raw.url), title, citedText: stringIn(raw.cited_text), raw });
   }
@@ -167,21 +168,17 @@ export function stringIn(value: unknown): string | undefined {
 }
 
 /** The failure for a known event that cannot be read. */
-export function malformed(what: string): FailureError {
+export function unreadable(what: string): FailureError {
   return new FailureError("protocol", `The provider sent ${what}.`);
 }
 
 function deltaText(value: unknown): string {
-  if (typeof value !== "string") throw malformed("a delta without its text");
+  if (typeof value !== "string") throw unreadable("a delta without its text");
   return value;
 }
 
 /** The arguments that came whole, in the block itself. `{}` is also what a block holds before its deltas. */
 function argumentsText(input: unknown): string {
-  try {
-    const text = typeof input === "string" ? input : JSON.stringify(input ?? {});
-    return text === "{}" ? "" : text;
-  } catch {
-    throw malformed("tool arguments that nest too deeply");
-  }
+  const text = typeof input === "string" ? input : stringifyParsed(input ?? {});
+  return text === "{}" ? "" : text;
 }

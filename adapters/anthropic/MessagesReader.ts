@@ -4,7 +4,7 @@ import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { TokenCounts } from "../../lib/messages.js";
 import type { ResponseReader } from "../provider/ProviderAdapter.js";
 import { providerError } from "../provider/providerError.js";
-import { BlockReader, malformed, stringIn } from "./BlockReader.js";
+import { BlockReader, unreadable, stringIn } from "./BlockReader.js";
 import { toDoneReason } from "./stopReasons.js";
 
 /**
@@ -55,7 +55,7 @@ export class MessagesReader implements ResponseReader {
   private readMessage(message: JsonObject): void {
     const { builder, blocks } = this;
     const responseId = stringIn(message.id);
-    if (this.hasBegun && !blocks.isEmpty) throw malformed("the start of a second message inside the first");
+    if (this.hasBegun && !blocks.isEmpty) throw unreadable("the start of a second message inside the first");
     this.hasBegun = true;
     builder.update({ responseId, responseModel: stringIn(message.model) });
     this.readOutcome(message, message.usage);
@@ -78,7 +78,7 @@ export class MessagesReader implements ResponseReader {
   private finish(): void {
     const { builder, blocks, containerId } = this;
     const { rawStopReason } = builder.message;
-    if (!rawStopReason && blocks.isEmpty) throw malformed("an empty response, with no content and no stop reason");
+    if (!rawStopReason && blocks.isEmpty) throw unreadable("an empty response, with no content and no stop reason");
     const reason = toDoneReason(rawStopReason ?? "end_turn", this.stopDetails);
     if (blocks.hasAbandonedCall && reason !== "length") {
       throw new FailureError("server", "The provider left a tool call incomplete.");

@@ -1,5 +1,4 @@
 import type { JsonObject } from "../../lib/json.js";
-import type { Message } from "../../lib/messages.js";
 import type { StreamOptions, ToolChoice } from "../../lib/request.js";
 import { PLAIN_CALL_IDS } from "../history/HistoryRules.js";
 import { isBlank } from "../history/repairContent.js";
@@ -10,9 +9,8 @@ import { traitsOf, type ClaudeTraits } from "./compat.js";
 import { planThinking } from "./planThinking.js";
 import { toInputSchema, toOutputSchema } from "./schemas.js";
 import { waitingContainer } from "./serverTools.js";
+import { DROP_STALE_THINKING, mayHaveStaleThinking, THINKING_BINDING_BETA } from "./staleThinking.js";
 import { toTurns } from "./toTurns.js";
-
-const DROP_STALE_THINKING = { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } };
 
 /** @see https://platform.claude.com/docs/en/api/messages */
 export function buildRequest(call: ProviderCall): ProviderRequest {
@@ -27,7 +25,7 @@ export function buildRequest(call: ProviderCall): ProviderRequest {
   });
   const { maxTokens, temperature, thinking, effort } = planThinking(call, history, traits);
   const isFirstParty = model.provider === "anthropic";
-  const mayBeStale = isFirstParty && traits.bindsThinking && thinking?.type !== "disabled" && history.some(hasThinking);
+  const mayBeStale = isFirstParty && mayHaveStaleThinking(history, thinking, traits);
   const format = responseFormat && { type: "json_schema", schema: toOutputSchema(responseFormat.schema) };
   const system = isBlank(systemPrompt) ? undefined : [{ type: "text", text: systemPrompt }];
   const tools = toTools(call, traits);
@@ -37,7 +35,7 @@ export function buildRequest(call: ProviderCall): ProviderRequest {
   const headers: Record<string, string> = { "anthropic-version": "2023-06-01" };
   // Without this, Anthropic answers no page's request.
   if (isFirstParty) headers["anthropic-dangerous-direct-browser-access"] = "true";
-  if (mayBeStale) headers["anthropic-beta"] = "thinking-binding-controls-2026-08-01";
+  if (mayBeStale) headers["anthropic-beta"] = THINKING_BINDING_BETA;
   return {
     path: "/v1/messages",
     headers,
@@ -55,10 +53,6 @@ export function buildRequest(call: ProviderCall): ProviderRequest {
       container: waitingContainer(history),
     },
   };
-}
-
-function hasThinking(message: Message): boolean {
-  return message.role === "assistant" && message.content.some(({ type }) => type === "thinking");
 }
 
 function toTools({ tools }: ProviderCall, traits: ClaudeTraits): JsonObject[] | undefined {

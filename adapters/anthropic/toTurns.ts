@@ -26,13 +26,15 @@ function toInputBlock(block: TextContent | ImageContent): JsonObject {
 }
 
 function toToolResult({ toolCallId, content, isError }: ToolResultMessage): JsonObject {
-  // An empty result is allowed, but an empty error is not.
-  const empty = isError ? "The tool failed." : undefined;
+  const blocks = content.map(toInputBlock);
+  // A result that is marked as an error must have content, and all of it must be text.
+  const hasImage = content.some(({ type }) => type === "image");
+  if (isError && (hasImage || blocks.length === 0)) blocks.unshift({ type: "text", text: "The tool failed." });
   return {
     type: "tool_result",
     tool_use_id: toolCallId,
-    content: content.length > 0 ? content.map(toInputBlock) : empty,
-    is_error: isError || undefined,
+    content: blocks.length > 0 ? blocks : undefined,
+    is_error: (isError && !hasImage) || undefined,
   };
 }
 

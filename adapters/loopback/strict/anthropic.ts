@@ -78,6 +78,10 @@ function checkBlock(block: JsonObject): void {
     case "tool_result": {
       const content = block.content ? blocksIn(block.content) : [];
       demand(content.length > 0 || !block.is_error, "tool_result content cannot be empty if is_error is true");
+      demand(
+        !block.is_error || content.every(({ type }) => type === "text"),
+        "content must be text if is_error is true",
+      );
       return content.forEach(checkBlock);
     }
     default:
