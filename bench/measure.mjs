@@ -1,0 +1,34 @@
+/** The middle value. */
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** The CPU time of this process, user and system and on all threads, since it started. */
+export function cpuMs() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+/** The median CPU time of `run`, after one run to warm up. Slow work is run three times, and other work up to nine. */
+export async function medianCpuMs(run) {
+  await run();
+  const started = performance.now();
+  const samples = [];
+  while (samples.length < 3 || (samples.length < 9 && performance.now() - started < 2000)) {
+    const before = cpuMs();
+    await run();
+    samples.push(cpuMs() - before);
+  }
+  return median(samples);
+}
+
+/** Prints one row of a Markdown table. */
+export const printRow = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+
+/** Prints the head of a Markdown table. */
+export function printHead(...names) {
+  console.log();
+  printRow(...names);
+  printRow(...names.map(() => "---"));
+}
+
+/** A number to three significant digits. */
+export const rounded = (value) => Number(value.toPrecision(3)).toLocaleString("en");
