@@ -1,8 +1,8 @@
-import { isJsonObject, type JsonObject } from "../../lib/json.js";
+import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { ThinkingContent } from "../../lib/messages.js";
 import type { Tool } from "../../lib/request.js";
-import { labelIn, objectIn, objectsIn, textIn } from "../openai/fields.js";
+import { isError, labelIn, objectIn, objectsIn, textIn } from "../openai/fields.js";
 import { readUsage } from "../openai/readUsage.js";
 import { refusalError, toDoneReason } from "../openai/stopReasons.js";
 import { toCitation } from "../openai/toCitation.js";
@@ -42,12 +42,8 @@ export class CompletionsReader implements ResponseReader {
   }
 
   readEvent(chunk: JsonObject): void {
-    if (chunk.usage) this.readUsage(chunk.usage);
-    else if (isJsonObject(chunk.x_groq)) this.readUsage(chunk.x_groq.usage);
-    const failure = chunk.error || (chunk.x_groq as JsonObject | undefined)?.error;
-    if (failure) throw providerError(chunk.error ? chunk : { error: failure });
-    if (chunk.object === "error") throw providerError(chunk);
-
+    const groq = chunk.x_groq as JsonObject | null | undefined;
+    this.readUsage(chunk.usage ?? groq?.usage);
     if (!this.isIdentified && chunk.id) {
       this.isIdentified = true;
       this.builder.update({ responseId: labelIn(chunk.id), responseModel: labelIn(chunk.model) });
@@ -56,6 +52,8 @@ export class CompletionsReader implements ResponseReader {
     const choices = objectsIn(chunk.choices, "choices");
     if (choices.length > 0) this.builder.start();
     for (const choice of choices) this.readChoice(choice);
+    if (isError(chunk.error) || chunk.object === "error" || chunk.type === "error") throw providerError(chunk);
+    if (isError(groq?.error)) throw providerError(groq);
     this.hasClosingUsage = choices.length === 0 && (this.hasClosingUsage || Boolean(chunk.usage));
   }
 
@@ -76,8 +74,8 @@ export class CompletionsReader implements ResponseReader {
     if (choice.message && this.builder.message.content.length === 0) {
       this.readMessage(objectIn(choice.message, "message"), true);
     }
-    if (choice.usage) this.readUsage(choice.usage);
-    if (choice.error) throw providerError({ error: choice.error });
+    this.readUsage(choice.usage);
+    if (isError(choice.error)) throw providerError({ error: choice.error });
     if (choice.finish_reason && choice.finish_reason !== "null") {
       this.finishReason = textIn(choice.finish_reason, "finish_reason");
       this.builder.update({ rawStopReason: this.finishReason });

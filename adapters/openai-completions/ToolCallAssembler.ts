@@ -47,6 +47,7 @@ export class ToolCallAssembler {
   /** Reads one entry of a delta's `tool_calls`. */
   readFragment(entry: JsonObject): void {
     const fragment = toFragment(entry);
+    if (!fragment.text && !fragment.id && !fragment.name && !entry.extra_content) return;
     const found = this.find(fragment);
     const call = found && !this.startsAnother(found, fragment) ? found : this.add(fragment, found);
     this.extend(call, fragment, entry.extra_content);

@@ -57,11 +57,12 @@ export class OutputList {
   }
 
   private identify(index: unknown, final: JsonObject): OutputItem | undefined {
-    const byCallId = final.call_id ? this.find(final.type, undefined, callKey(final)) : undefined;
-    const byId = this.find(final.type, index, final.id);
-    // Whichever id is the same for every call leads to the latest of them, so the other one decides.
-    const agrees = byId && (!byCallId || byId.announced.call_id === final.call_id);
-    return agrees ? byId : index === undefined || byCallId === this.byIndex.get(index) ? byCallId : undefined;
+    // Either id may be the same for every call, in which case the other tells them apart.
+    const withId = this.find(final.type, index, final.id);
+    const callId = withId?.announced.call_id;
+    if (withId && (!callId || !final.call_id || callId === final.call_id)) return withId;
+    const withCallId = this.byId.get(callKey(final));
+    return withCallId?.isDone ? undefined : withCallId;
   }
 
   private find(type: unknown, index: unknown, id: unknown): OutputItem | undefined {

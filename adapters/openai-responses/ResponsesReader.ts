@@ -2,7 +2,7 @@ import { FailureError } from "../../lib/failure.js";
 import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Usage } from "../../lib/messages.js";
-import { argumentsIn, labelIn, objectIn, objectsIn, textIn } from "../openai/fields.js";
+import { argumentsIn, isError, labelIn, objectIn, objectsIn, textIn } from "../openai/fields.js";
 import { readUsage } from "../openai/readUsage.js";
 import { refusalError, toDoneReason } from "../openai/stopReasons.js";
 import { malformed } from "../provider/malformed.js";
@@ -81,8 +81,8 @@ export class ResponsesReader implements ResponseReader {
   }
 
   readWhole(body: JsonObject): void {
-    if (body.error && !body.output) throw providerError(body);
-    if (body.output || body.object === "response") this.finish(body, labelIn(body.status) ?? "completed");
+    if (body.output || isError(body.error) || body.object === "response")
+      this.finish(body, labelIn(body.status) ?? "completed");
   }
 
   private message(event: JsonObject): MessageItem {
@@ -108,8 +108,7 @@ export class ResponsesReader implements ResponseReader {
     this.identify(response);
     this.builder.setUsage(readUsage(response.usage));
     this.builder.update({ rawStopReason });
-    const { error } = response as { error?: JsonObject | string | null };
-    if (typeof error === "string" ? error : error?.message || error?.code) throw providerError({ error });
+    if (isError(response.error)) throw providerError({ error: response.error });
     if (status === "failed") throw new FailureError("server", "The response failed, and the provider gave no reason.");
 
     this.output.finishAll(objectsIn(response.output, "output").map(typed));

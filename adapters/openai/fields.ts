@@ -33,3 +33,8 @@ export function argumentsIn(value: unknown): string {
 export function labelIn(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
+
+/** Whether an `error` field reports one. Some servers always send the field, with nothing in it. */
+export function isError(value: unknown): boolean {
+  return isJsonObject(value) ? Object.values(value).some(Boolean) : Boolean(value);
+}

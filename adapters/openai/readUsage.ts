@@ -19,12 +19,14 @@ export function readUsage(usage: unknown, hidesReasoning = false): Partial<Token
     count(usage, "prompt_cache_hit_tokens") ||
     count(usage, "cached_tokens") ||
     count(usage, "num_cached_tokens") ||
-    count(usage, "cache_read_input_tokens");
+    count(usage, "cache_read_input_tokens") ||
+    0;
   const cacheWrite =
     count(promptDetails, "cache_write_tokens") ||
     count(promptDetails, "cache_creation_input_tokens") ||
-    count(usage, "cache_creation_input_tokens");
-  const cached = (cacheRead ?? 0) + (cacheWrite ?? 0);
+    count(usage, "cache_creation_input_tokens") ||
+    0;
+  const cached = cacheRead + cacheWrite;
 
   const completionDetails = usage.completion_tokens_details ?? usage.output_tokens_details;
   const uncounted = (count(usage, "total_tokens") ?? 0) - (prompt ?? 0) - (completion ?? 0);
@@ -35,11 +37,9 @@ export function readUsage(usage: unknown, hidesReasoning = false): Partial<Token
 
   return {
     // A prompt count below the cached count cannot have included it.
-    input: prompt !== undefined && prompt >= cached ? prompt - cached : prompt,
+    ...(prompt !== undefined && { input: prompt >= cached ? prompt - cached : prompt, cacheRead, cacheWrite }),
     // xAI leaves reasoning out of the completion count, which shows in the total.
     output: uncounted === reasoning ? (completion ?? 0) + reasoning : completion,
-    cacheRead,
-    cacheWrite,
     reasoning,
   };
 }
