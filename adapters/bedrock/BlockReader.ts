@@ -61,7 +61,8 @@ export class BlockReader {
     if (block.kind === "citations") {
       for (const citation of block.citations) builder.addCitation((this.lastText ??= builder.startText()), citation);
     } else if (block.kind === "serverToolUse") {
-      builder.addProviderBlock({ toolUse: { ...block.start, input: tryParseJson(block.input) ?? {} } });
+      const input = tryParseJson(block.input || "{}") ?? { unparsed: block.input };
+      builder.addProviderBlock({ toolUse: { ...block.start, input } });
     } else if (block.kind === "toolResult") {
       builder.addProviderBlock({ toolResult: { ...block.start, content: block.content } });
     } else if (block.kind === "image") {

@@ -14,6 +14,17 @@ const KNOWN_EVENTS = new Set([
   "metadata",
 ]);
 
+/** The status that each exception has as a response, which says more surely than its wording what kind it is. */
+const STATUSES = new Map([
+  ["validationexception", 400],
+  ["accessdeniedexception", 403],
+  ["modeltimeoutexception", 408],
+  ["modelstreamerrorexception", 424],
+  ["throttlingexception", 429],
+  ["internalserverexception", 500],
+  ["serviceunavailableexception", 503],
+]);
+
 /** Passes on the events of a ConverseStream response, and throws its exceptions. */
 export function createEventDecoder(onEvent: (data: string, name: string) => void): FrameDecoder {
   return new EventStreamDecoder((headers, payload) => {
@@ -25,14 +36,18 @@ export function createEventDecoder(onEvent: (data: string, name: string) => void
     if (messageType === "exception") throw exceptionError(headers.get(":exception-type"), payload);
     if (messageType !== "event") return;
     if (name === undefined) throw malformed(":event-type");
-    if (KNOWN_EVENTS.has(name)) onEvent(payload, name);
-    // The API's model lists its exceptions among the events, and some gateways frame them so.
-    else if (name.endsWith("Exception")) throw exceptionError(name, payload);
+    if (KNOWN_EVENTS.has(name)) {
+      if (payload[0] !== "{" && !isJsonObject(tryParseJson(payload))) throw malformed(name);
+      onEvent(payload, name);
+    } else if (name.endsWith("Exception")) {
+      // The API's model lists its exceptions among the events, and some gateways frame them so.
+      throw exceptionError(name, payload);
+    }
   });
 }
 
 function exceptionError(type: string | undefined, payload: string): Error {
   const body = tryParseJson(payload);
   const message = isJsonObject(body) ? (body.message ?? body.Message ?? body.originalMessage) : payload;
-  return providerError({ type, message: message || type });
+  return providerError({ type, message: message || type, status: STATUSES.get(`${type}`.toLowerCase()) });
 }

@@ -1,6 +1,6 @@
 import { FailureError } from "../../lib/failure.js";
 import { isJsonObject } from "../../lib/json.js";
-import type { ImageContent, Message, TextContent, ToolResultMessage } from "../../lib/messages.js";
+import type { AssistantMessage, ImageContent, Message, TextContent, ToolResultMessage } from "../../lib/messages.js";
 import { PLAIN_CALL_IDS, type HistoryRules } from "../history/HistoryRules.js";
 import { alternatingTurns, blocksInOrder, type ResponseBlock } from "../history/turns.js";
 import type { Traits } from "./traits.js";
@@ -27,7 +27,7 @@ export function historyRules(traits: Traits): HistoryRules {
  */
 export function toTurns(history: readonly Message[], traits: Traits, hasTools: boolean): Turn[] {
   const turns = alternatingTurns(history, (message): ContentBlock[] => {
-    if (message.role === "assistant") return blocksInOrder(message).flatMap((block) => responseBlock(block, hasTools));
+    if (message.role === "assistant") return responseBlocks(message, hasTools);
     if (message.role === "toolResult") return hasTools ? resultBlocks(message, traits) : resultAsText(message);
     return typeof message.content === "string" ? [{ text: message.content }] : message.content.map(inputBlock);
   });
@@ -43,7 +43,22 @@ function inputBlock(block: TextContent | ImageContent): ContentBlock {
   throw new FailureError("invalid_request", `Bedrock takes PNG, JPEG, GIF and WebP images, not "${block.mimeType}".`);
 }
 
-function responseBlock(block: ResponseBlock, hasTools: boolean): ContentBlock | [] {
+/** Of provider blocks, Bedrock takes back only a call that it ran together with its result. */
+function responseBlocks(message: AssistantMessage, hasTools: boolean): ContentBlock[] {
+  const answered =
+    hasTools &&
+    message.providerBlocks &&
+    new Set(message.providerBlocks.map(({ data }) => (data as ContentBlock).toolResult?.toolUseId));
+  const goesBack = ({ toolUse, toolResult }: ContentBlock): boolean => {
+    const id = (toolUse ?? toolResult)?.toolUseId;
+    return !!id && !!answered && answered.has(id);
+  };
+  return blocksInOrder(message)
+    .filter((block) => block.type !== "provider" || goesBack(block.data as ContentBlock))
+    .map((block) => responseBlock(block, hasTools));
+}
+
+function responseBlock(block: ResponseBlock, hasTools: boolean): ContentBlock {
   switch (block.type) {
     case "text":
       return { text: block.text };
@@ -56,8 +71,7 @@ function responseBlock(block: ResponseBlock, hasTools: boolean): ContentBlock | 
         ? { toolUse: { toolUseId: block.id, name: block.name, input: withoutEmptyKeys(block.arguments) } }
         : { text: `[Call ${block.id} of the tool ${block.name}: ${JSON.stringify(block.arguments)}]` };
     case "provider":
-      // Bedrock refuses an image in the assistant's turn, even one that the model made.
-      return hasTools && !(block.data as ContentBlock).image ? (block.data as ContentBlock) : [];
+      return block.data as ContentBlock;
   }
 }
 

@@ -24,7 +24,7 @@ export function traitsOf({ id, name = "" }: Model): Traits {
     isClaude,
     takesCachePoints: isClaude && !/claude-(v\d|instant|3-(haiku|sonnet|opus|5-sonnet))/.test(label),
     cachesForAnHour: !/claude-(3|(opus|sonnet)-4(-1)?(-\d{8}|-v|\s|$))/.test(label),
-    takesResultImages: isClaude || label.includes("nova"),
+    takesResultImages: /claude|nova|llama/.test(label),
     takesUnsignedThinking: /gpt-oss|minimax|kimi-k2/.test(label),
     hasPlainResults: /llama|mistral|palmyra|cohere|jamba/.test(label),
     needsShortCallIds: label.includes("mistral"),

@@ -20,7 +20,7 @@ export interface WireCitation {
 export interface ContentBlock {
   readonly text?: string;
   readonly toolUse?: ToolUse;
-  readonly toolResult?: object;
+  readonly toolResult?: { readonly toolUseId?: string };
   readonly image?: object;
   readonly cachePoint?: object;
   readonly reasoningContent?: {

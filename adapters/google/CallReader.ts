@@ -26,7 +26,7 @@ export class CallReader {
     const { id, name, args, partialArgs, willContinue } = fragment;
     const hasArgs = args !== undefined && args !== null;
     let call = this.open.get(id) ?? (name ? undefined : this.latest);
-    const continues = call && (!name || (name === call.name && partialArgs));
+    const continues = call && (!name || (name === call.name && partialArgs && (id || call.writer.isMidValue)));
     if (continues) {
       if (thoughtSignature) builder.updateBlock(call!.contentIndex, { thoughtSignature });
     } else if (name && typeof name === "string") {
@@ -37,7 +37,8 @@ export class CallReader {
       throw malformed("functionCall");
     }
     if (!call) return;
-    if (hasArgs && !partialArgs && !(willContinue && isEmptyObject(args))) {
+    // Beside streamed arguments, an empty `args` is only a default.
+    if (hasArgs && !((continues || willContinue || partialArgs?.length) && isEmptyObject(args))) {
       builder.append(call.contentIndex, typeof args === "string" ? args : stringifyParsed(args));
     }
     for (const arg of objectsIn(partialArgs, "partialArgs")) builder.append(call.contentIndex, call.writer.write(arg));

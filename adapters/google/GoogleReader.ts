@@ -19,6 +19,7 @@ export class GoogleReader implements ResponseReader {
   /** The text or thinking block that the next part of its kind extends. */
   private run: { readonly contentIndex: number; readonly isThought: boolean; signature?: string } | undefined;
   private doneReason: DoneReason | undefined;
+  private isAfterServerTool = false;
   private responseId: string | undefined;
   private modelVersion: string | undefined;
 
@@ -26,9 +27,9 @@ export class GoogleReader implements ResponseReader {
     this.calls = new CallReader(builder);
   }
 
-  /** There is no end marker, and usage may follow the finish reason. */
+  /** There is no end marker. Usage may follow the finish reason, and so may the answer, after a tool that Google ran. */
   get mayEnd(): boolean {
-    return this.doneReason !== undefined;
+    return this.doneReason !== undefined && !this.isAfterServerTool;
   }
 
   readEvent(event: JsonObject): void {
@@ -57,6 +58,7 @@ export class GoogleReader implements ResponseReader {
 
   readEnd(): void {
     if (!this.doneReason) return;
+    if (this.doneReason === "stop") this.calls.finishAll();
     this.sources?.cite();
     this.builder.done(this.doneReason);
   }
@@ -79,11 +81,11 @@ export class GoogleReader implements ResponseReader {
     }
     // A trailing STOP must not hide that the limit was reached.
     if (this.doneReason !== "length") this.doneReason = doneReason;
-    if (this.doneReason === "stop") this.calls.finishAll();
   }
 
   private readPart(part: Part, isCut: boolean): void {
     const { text, functionCall, thoughtSignature } = part;
+    if (text || functionCall?.name) this.resume(false);
     if (text) this.readText(text, part.thought === true, functionCall ? undefined : thoughtSignature);
     if (functionCall) {
       this.endRun();
@@ -91,11 +93,18 @@ export class GoogleReader implements ResponseReader {
     } else if (text) {
       return;
     } else if (PROVIDER_FIELDS.some((field) => part[field])) {
+      this.resume(!part.inlineData && !part.fileData);
       this.endRun();
       this.builder.addProviderBlock(part);
     } else if (thoughtSignature) {
       this.readText("", part.thought === true, thoughtSignature);
     }
+  }
+
+  /** Content after a STOP shows that it was not the last, so the response needs another to be complete. */
+  private resume(isServerTool: boolean): void {
+    if (this.doneReason === "stop") this.doneReason = undefined;
+    this.isAfterServerTool = isServerTool;
   }
 
   private readText(text: string, isThought: boolean, signature: string | undefined): void {

@@ -45,7 +45,7 @@ export class PartialArgsWriter {
   }
 
   private moveTo(path: string): string {
-    const steps = parsePath(path);
+    const steps = parsePath(`${path}`);
     let shared = 0;
     while (shared < steps.length - 1 && this.containers[shared]?.current === steps[shared]) shared++;
     let text = this.closeTo(shared + 1);

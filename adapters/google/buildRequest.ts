@@ -6,8 +6,9 @@ import { thinkingConfig } from "./thinkingConfig.js";
 import { toContents } from "./toContents.js";
 
 const MODES = { auto: "AUTO", none: "NONE", required: "ANY" };
-/** Keywords whose values are data, not schemas. */
+/** Keywords whose values are data, and those whose keys are names: neither is a schema. */
 const DATA_KEYWORDS = new Set(["const", "enum", "default", "examples"]);
+const NAME_MAPS = new Set(["properties", "patternProperties", "$defs", "definitions"]);
 
 /** The request for https://ai.google.dev/api/generate-content#method:-models.streamgeneratecontent */
 export function buildRequest(call: ProviderCall): ProviderRequest {
@@ -48,12 +49,13 @@ function callingConfig(choice: ToolChoice): object {
 }
 
 /** Gemini ignores `const`, which tags every discriminated union, so each gets an `enum` that says the same. */
-function withEnums(schema: unknown): unknown {
-  if (Array.isArray(schema)) return schema.map(withEnums);
+function withEnums(schema: unknown, isNameMap = false): unknown {
+  if (Array.isArray(schema)) return schema.map((member) => withEnums(member));
   if (!isJsonObject(schema)) return schema;
   const copy = { ...schema };
-  for (const key in copy)
-    if (typeof copy[key] === "object" && !DATA_KEYWORDS.has(key)) copy[key] = withEnums(copy[key]);
+  for (const key in copy) {
+    if (isNameMap || !DATA_KEYWORDS.has(key)) copy[key] = withEnums(copy[key], !isNameMap && NAME_MAPS.has(key));
+  }
   if (typeof copy.const === "string" || typeof copy.const === "number") copy.enum ??= [copy.const];
   return copy;
 }
