@@ -43,12 +43,12 @@ for (const [api, basePath] of Object.entries(BASE_PATHS)) {
       const question = { role: "user", content: "weather" };
       const message = await ask(question).result();
       assert.deepEqual([message.stopReason, message.errorMessage], ["toolUse", undefined]);
-      const [{ id, name, arguments: args }] = message.content;
+      const { id, name, arguments: args } = message.content.find(({ type }) => type === "toolCall");
       assert.deepEqual([name, args], ["weather", { city: "Oslo" }]);
 
       const content = [{ type: "text", text: "Rain" }];
       const result = { role: "toolResult", toolCallId: id, toolName: name, content, isError: false };
-      assert.equal((await ask(question, message, result).result()).content[0]?.text, "It rains.");
+      assert.equal((await ask(question, message, result).result()).content.at(-1)?.text, "It rains.");
     });
   });
 }

@@ -14,8 +14,14 @@ import type { Content, GenerateContentConfig, GenerationConfig } from "@google/g
 import type OpenAI from "openai";
 
 // On the wire, an enum is its string and bytes are base64.
-type Wire<T> = T extends Uint8Array ? string : T extends string ? \`\${T}\` : T extends object ? { [K in keyof T]: Wire<T[K]> } : T;
+type Wire<T> = T extends Uint8Array ? string
+  : T extends string ? \`\${T}\`
+  : T extends (infer Item)[] ? Wire<Item>[]
+  : T extends object ? { [K in keyof T]: Wire<T[K]> }
+  : T;
 type Messages = Anthropic.MessageCreateParamsStreaming;
+// The SDK has dropped temperature, which only models before Claude 4.7 take.
+type OlderMessages = Messages & { temperature?: number };
 type BetaMessages = Anthropic.Beta.Messages.MessageCreateParamsStreaming;
 type Responses = OpenAI.Responses.ResponseCreateParamsStreaming;
 type Completions = OpenAI.ChatCompletionCreateParamsStreaming;
@@ -29,7 +35,7 @@ type Gemini = Wire<Pick<GenerateContentConfig, "tools" | "toolConfig"> & {
 `;
 
 const MODELS = [
-  ["Messages", "anthropic-messages", "anthropic", "claude-sonnet-4-5"],
+  ["OlderMessages", "anthropic-messages", "anthropic", "claude-sonnet-4-5"],
   ["Messages", "anthropic-messages", "anthropic", "claude-opus-4-7"],
   ["BetaMessages", "anthropic-messages", "anthropic", "claude-opus-5-5"],
   ["Responses", "openai-responses", "openai", "gpt-5.2"],
@@ -53,8 +59,10 @@ const image = { type: "image", data: "aGk=", mimeType: "image/png" };
 
 /** For each model, the bodies of a first request and of the follow-ups to its own answer. */
 async function captureBodies() {
-  const answer = [thinking("Two."), "Looking.", toolCall("weather", { city: "Oslo" }), toolCall("weather")];
-  const server = await startLoopback({ responses: () => answer });
+  const answer = ["Looking.", toolCall("weather", { city: "Oslo" }), toolCall("weather")];
+  // OpenAI's own Chat Completions has no reasoning to send back.
+  const responses = ({ api }) => (api === "openai-completions" ? answer : [thinking("Two."), ...answer]);
+  const server = await startLoopback({ responses });
   const bodies = [];
   try {
     for (const [type, api, provider, id] of MODELS) {
