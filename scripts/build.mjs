@@ -11,7 +11,7 @@ const compile = (...flags) => promisify(execFile)(process.execPath, [tsc, "--noE
 
 await rm("dist", { recursive: true, force: true });
 await Promise.all([
-  compile("--outDir", "dist/esm"),
+  compile(),
   // `commonjs` turns import() into require(), which lets providers load lazily under a stock Jest.
   compile("--outDir", "dist/cjs", "--module", "commonjs", "--moduleResolution", "bundler"),
 ]);
