@@ -15,6 +15,10 @@ const DONE_REASONS = new Map<string, DoneReason>([
   ["tool_use", "toolUse"],
   ["max_tokens", "length"],
   ["model_context_window_exceeded", "length"],
+  // Gateways let these through from the API behind them.
+  ["stop", "stop"],
+  ["tool_calls", "toolUse"],
+  ["length", "length"],
 ]);
 
 const FAILURE_KINDS = new Map<string, FailureKind>([

@@ -66,7 +66,8 @@ export class GoogleReader implements ResponseReader {
   private readCandidate(candidate: Candidate): void {
     const { content, finishMessage } = candidate;
     const finishReason = candidate.finishReason === "FINISH_REASON_UNSPECIFIED" ? undefined : candidate.finishReason;
-    const isCut = !!finishReason && finishReason !== "STOP";
+    const doneReason = finishReason ? doneReasonOf(finishReason) : undefined;
+    const isCut = !!finishReason && doneReason !== "stop";
     if (content && !isJsonObject(content)) throw malformed("content");
     if (content?.parts) for (const part of objectsIn(content.parts, "parts")) this.readPart(part, isCut);
     if (candidate.groundingMetadata || candidate.citationMetadata) {
@@ -74,7 +75,6 @@ export class GoogleReader implements ResponseReader {
     }
     if (!finishReason) return;
     this.builder.update({ rawStopReason: finishReason });
-    const doneReason = doneReasonOf(finishReason);
     if (!doneReason) {
       this.sources?.cite();
       throw finishError(finishReason, finishMessage);

@@ -23,7 +23,9 @@ export class Sources {
     const { groundingChunks, groundingSupports, ...search } = groundingMetadata ?? {};
     const chunks = objectsIn(groundingChunks, "groundingChunks");
     // Supports number the chunks of the whole response. An event has either the new ones or all of them again.
-    const repeatsAll = this.chunks.every((chunk, index) => JSON.stringify(chunk) === JSON.stringify(chunks[index]));
+    const repeatsAll =
+      chunks.length >= this.chunks.length &&
+      this.chunks.every((chunk, index) => JSON.stringify(chunk) === JSON.stringify(chunks[index]));
     if (repeatsAll) this.chunks = [];
     for (const chunk of chunks) this.chunks.push(chunk);
     for (const support of objectsIn(groundingSupports, "groundingSupports")) {

@@ -12,8 +12,9 @@ const FAILURE_KINDS: readonly (readonly [RegExp, FailureKind])[] = [
 
 /** How a response with this finish reason ends, or `undefined` if it has failed. */
 export function doneReasonOf(finishReason: string): DoneReason | undefined {
-  if (finishReason === "STOP") return "stop";
-  return finishReason === "MAX_TOKENS" || finishReason === "CONTINUATION" ? "length" : undefined;
+  // Google says only STOP, MAX_TOKENS and CONTINUATION. The rest are from gateways and mock servers.
+  if (/^(STOP|FUNCTION_CALL|TOOL_CALLS?|TOOL_USE|END_TURN)$/i.test(finishReason)) return "stop";
+  return /^(MAX_TOKENS|CONTINUATION|LENGTH)$/i.test(finishReason) ? "length" : undefined;
 }
 
 /** The failure that any other finish reason stands for. */

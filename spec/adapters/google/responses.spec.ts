@@ -169,6 +169,10 @@ describe("Gemini sources", () => {
 });
 
 describe("Gemini endings", () => {
+  it.each(["FUNCTION_CALL", "stop"])("takes a gateway's %s for a stop", async (reason) => {
+    expect(await read(call({ name: "f" }), finish(reason))).toMatchObject({ stopReason: "toolUse" });
+  });
+
   it.each(["MAX_TOKENS", "CONTINUATION"])("ends as length for %s", async (reason) => {
     expect(await read(parts({ text: "a" }), finish(reason), STOP)).toMatchObject({ stopReason: "length" });
   });
