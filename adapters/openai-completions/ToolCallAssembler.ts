@@ -1,8 +1,9 @@
-import { tryParseJson, type JsonObject } from "../../lib/json.js";
+import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Tool } from "../../lib/request.js";
 import { argumentsIn, labelIn, objectIn } from "../openai/fields.js";
 import { namelessCallError } from "../openai/stopReasons.js";
+import { ArgumentText } from "./ArgumentText.js";
 
 interface Fragment {
   readonly index: unknown;
@@ -16,9 +17,7 @@ interface Call {
   id: string | undefined;
   name: string | undefined;
   signature?: string;
-  /** The arguments so far, and the newest piece of them that was not blank. */
-  text: string;
-  lastPiece: string;
+  readonly args: ArgumentText;
   /** Whether the newest fragment had the name and nothing more, as the head of another call to this tool would. */
   wasRenamed: boolean;
   /** Set once the call has a name. */
@@ -61,7 +60,7 @@ export class ToolCallAssembler {
 
   /** Throws if arguments came for a call that was never named. An entry with neither is padding. */
   finish(): void {
-    if (this.calls.some((call) => !call.name && call.lastPiece)) throw namelessCallError();
+    if (this.calls.some((call) => !call.name && call.args.text)) throw namelessCallError();
   }
 
   /** The call that a fragment continues, unless it starts another. */
@@ -71,7 +70,7 @@ export class ToolCallAssembler {
     if (atIndex && (!id || id === atIndex.id)) return atIndex;
     const withId = id ? this.byId.get(id) : undefined;
     if (withId && (index === undefined || index === withId.index || !name)) return withId;
-    if (atIndex || id || name || !text || !latest || isComplete(latest)) return atIndex;
+    if (atIndex || id || name || !text || !latest || latest.args.isComplete()) return atIndex;
     // Some gateways number a call's head and its arguments differently.
     this.byIndex.set(index, latest);
     return latest;
@@ -81,14 +80,14 @@ export class ToolCallAssembler {
     const hasOtherId = id !== undefined && call.id !== undefined && id !== call.id;
     if (!name && !hasOtherId && !call.wasRenamed) return false;
     if (name && call.name && name !== call.name) return hasOtherId || !this.continuesName(call, name);
-    if (hasOtherId) return (!text || OPENS_OBJECT.test(text)) && (name !== undefined || isComplete(call));
-    return OPENS_OBJECT.test(text) && isComplete(call) && !isEcho(call, text);
+    if (hasOtherId) return (!text || OPENS_OBJECT.test(text)) && (name !== undefined || call.args.isComplete());
+    return OPENS_OBJECT.test(text) && call.args.isComplete() && !call.args.isEchoedBy(text);
   }
 
   /** Whether the name itself is arriving in pieces, judging by the tools on offer. */
   private continuesName(call: Call, piece: string): boolean {
     return (
-      call.text === "" &&
+      call.args.text === "" &&
       this.tools.some((tool) => tool.name.startsWith(call.name + piece)) &&
       !this.tools.some((tool) => tool.name === piece)
     );
@@ -96,7 +95,7 @@ export class ToolCallAssembler {
 
   private add({ index, id, name }: Fragment, previous?: Call): Call {
     const inherited = previous?.wasRenamed ? previous.name : undefined;
-    const call: Call = { index, id, name: name ?? inherited, text: "", lastPiece: "", wasRenamed: false };
+    const call: Call = { index, id, name: name ?? inherited, args: new ArgumentText(), wasRenamed: false };
     this.calls.push(call);
     this.byIndex.set(index, call);
     if (id) this.byId.set(id, call);
@@ -104,16 +103,15 @@ export class ToolCallAssembler {
   }
 
   private extend(call: Call, { id, name, text }: Fragment, extraContent: unknown): void {
-    if (name || text) call.wasRenamed = !text && name === call.name && call.text !== "";
+    if (name || text) call.wasRenamed = !text && name === call.name && call.args.text !== "";
     if (id || name || extraContent) this.identify(call, id, name, extraContent);
-    if (isEcho(call, text)) return;
-    call.text += text;
-    if (text.trim()) call.lastPiece = text;
+    if (call.args.isEchoedBy(text)) return;
+    call.args.push(text);
     if (call.contentIndex !== undefined) return this.builder.append(call.contentIndex, text);
     if (!call.name) return;
     this.beforeCall();
     call.contentIndex = this.builder.startToolCall({ id: call.id, name: call.name, thoughtSignature: call.signature });
-    this.builder.append(call.contentIndex, call.text);
+    this.builder.append(call.contentIndex, call.args.text);
   }
 
   private identify(call: Call, id: string | undefined, name: string | undefined, extraContent: unknown): void {
@@ -137,13 +135,4 @@ function toFragment(entry: JsonObject): Fragment {
     name: labelIn(called.name),
     text: argumentsIn(called.arguments ?? called.input),
   };
-}
-
-function isComplete(call: Call): boolean {
-  return call.lastPiece.trimEnd().endsWith("}") && tryParseJson(call.text) !== undefined;
-}
-
-/** Whether `text` repeats, whole, arguments that have already come in pieces. */
-function isEcho(call: Call, text: string): boolean {
-  return text.length === call.text.length && text !== call.lastPiece && text === call.text && isComplete(call);
 }

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../lib/json.js";
-import { cacheFields, namedSchema, resolveEffort, sessionHeader, toolParameters } from "../openai/requestParts.js";
+import { cacheFields, chatOutputFormat, resolveEffort, sessionHeader, toolFields } from "../openai/requestParts.js";
 import type { ProviderCall, ProviderRequest } from "../provider/ProviderAdapter.js";
 import { compatOf, type OpenAICompletionsCompat } from "./dialects.js";
 import { toChatMessages, type ChatMessage } from "./toChatMessages.js";
@@ -18,39 +18,14 @@ export function buildRequest(call: ProviderCall): ProviderRequest {
     store: compat.supportsStore ? false : undefined,
     [compat.maxTokensField ?? "max_tokens"]: options.maxTokens,
     temperature: options.temperature,
-    response_format: responseFormat(call, compat),
+    response_format: chatOutputFormat(call, compat),
     provider: compat.openRouterRouting,
-    ...toolFields(call, messages, compat),
+    tools: compat.requiresToolsWithToolHistory && messages.some(({ role }) => role === "tool") ? [] : undefined,
+    ...toolFields(call, compat, (fields) => ({ type: "function", function: fields })),
     ...thinkingFields(call, compat),
     ...(!usesMarkers && cacheFields(call, compat)),
   };
   return { path: "/chat/completions", headers: sessionHeader(call, compat), body };
-}
-
-function toolFields(
-  { tools, options: { toolChoice } }: ProviderCall,
-  messages: readonly ChatMessage[],
-  compat: OpenAICompletionsCompat,
-): JsonObject {
-  // OpenAI refuses an empty list, and a choice without a list.
-  if (tools.length === 0) {
-    return compat.requiresToolsWithToolHistory && messages.some(({ role }) => role === "tool") ? { tools: [] } : {};
-  }
-  const offered = tools.map(({ name, description, parameters }) => ({
-    type: "function",
-    function: { name, description, parameters: toolParameters(parameters) },
-  }));
-  if (typeof toolChoice !== "object") return { tools: offered, tool_choice: toolChoice };
-  return compat.supportsNamedToolChoice
-    ? { tools: offered, tool_choice: { type: "function", function: { name: toolChoice.name } } }
-    : { tools: offered.filter((tool) => tool.function.name === toolChoice.name), tool_choice: "required" };
-}
-
-function responseFormat({ responseFormat }: ProviderCall, compat: OpenAICompletionsCompat): JsonObject | undefined {
-  if (!responseFormat) return undefined;
-  return compat.supportsJsonSchema
-    ? { type: "json_schema", json_schema: namedSchema(responseFormat) }
-    : { type: "json_object" };
 }
 
 function thinkingFields(call: ProviderCall, compat: OpenAICompletionsCompat): JsonObject {

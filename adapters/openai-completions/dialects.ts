@@ -26,7 +26,7 @@ export interface OpenAICompletionsCompat extends OpenAICompat {
   readonly requiresReasoningContentOnAssistantMessages?: boolean;
   /** The model's reasoning is sent back as text, for a server that refuses the field that it came in. */
   readonly requiresThinkingAsText?: boolean;
-  /** A step whose calls another model made gets Gemini's placeholder for a thought signature. */
+  /** A step whose calls are unsigned, such as another model's, gets Gemini's placeholder for a thought signature. */
   readonly requiresThoughtSignatures?: boolean;
   /** A tool result names its tool. */
   readonly requiresToolResultName?: boolean;
@@ -38,8 +38,6 @@ export interface OpenAICompletionsCompat extends OpenAICompat {
   readonly requiresToolsWithToolHistory?: boolean;
   /** `mistral` ids are exactly 9 letters or digits. Others have up to 40 characters. */
   readonly toolCallIdFormat?: "openai" | "mistral";
-  /** `false` forces a named tool by offering it alone, with `tool_choice: "required"`. */
-  readonly supportsNamedToolChoice?: boolean;
   /** `anthropic` marks the system prompt and the last message with `cache_control`. */
   readonly cacheControlFormat?: "anthropic" | "none";
   /** Tokens that `total_tokens` has beyond the prompt and the completion are reasoning. */

@@ -2,6 +2,8 @@ import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import { startItem, type OutputItem } from "./outputItems.js";
 
+const IDENTITY = ["type", "id", "call_id", "name"];
+
 /**
  * The items of one response, and which of them an event is about.
  *
@@ -15,14 +17,11 @@ export class OutputList {
 
   constructor(private readonly builder: MessageBuilder) {}
 
-  /** Starts an item. */
-  add(index: unknown, announced: JsonObject): OutputItem {
-    const item = startItem(this.builder, announced);
-    this.items.push(item);
-    if (typeof index === "number") this.byIndex.set(index, item);
-    if (announced.id) this.byId.set(announced.id, item);
-    if (announced.call_id) this.byId.set(callKey(announced), item);
-    return item;
+  /** Starts an item, unless it is under way: a call that was announced twice must not run twice. */
+  announce(index: unknown, announced: JsonObject): void {
+    const atIndex = this.byIndex.get(index);
+    const earlier = atIndex && !atIndex.isDone ? atIndex.announced : undefined;
+    if (!earlier || IDENTITY.some((field) => earlier[field] !== announced[field])) this.add(index, announced);
   }
 
   /** The item that a delta or the like is about. One that was never announced is started. */
@@ -54,6 +53,15 @@ export class OutputList {
       item.finish(final);
     });
     for (const item of unmatched) item.finish(item.announced);
+  }
+
+  private add(index: unknown, announced: JsonObject): OutputItem {
+    const item = startItem(this.builder, announced);
+    this.items.push(item);
+    if (typeof index === "number") this.byIndex.set(index, item);
+    if (announced.id) this.byId.set(announced.id, item);
+    if (announced.call_id) this.byId.set(callKey(announced), item);
+    return item;
   }
 
   private identify(index: unknown, final: JsonObject): OutputItem | undefined {

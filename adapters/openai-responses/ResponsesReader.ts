@@ -55,7 +55,7 @@ export class ResponsesReader implements ResponseReader {
         return event.annotation ? this.message(event).cite(event.content_index, event.annotation) : undefined;
 
       case "response.output_item.added":
-        if (event.item) this.output.add(event.output_index, typed(event.item));
+        if (event.item) this.output.announce(event.output_index, typed(event.item));
         return;
       case "response.output_item.done":
         return event.item ? this.output.finish(event.output_index, typed(event.item)) : undefined;

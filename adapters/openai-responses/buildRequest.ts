@@ -1,5 +1,12 @@
 import type { JsonObject } from "../../lib/json.js";
-import { cacheFields, namedSchema, resolveEffort, sessionHeader, toolParameters } from "../openai/requestParts.js";
+import {
+  cacheFields,
+  chatOutputFormat,
+  outputFormat,
+  resolveEffort,
+  sessionHeader,
+  toolFields,
+} from "../openai/requestParts.js";
 import type { ProviderCall, ProviderRequest } from "../provider/ProviderAdapter.js";
 import { compatOf, type OpenAIResponsesCompat } from "./dialects.js";
 import { toInputItems } from "./toInputItems.js";
@@ -9,11 +16,8 @@ const NEVER_REASONS = /^(ft:)?(gpt-[34]|chatgpt-)|^gpt-5-chat/;
 
 /** https://platform.openai.com/docs/api-reference/responses/create */
 export function buildRequest(call: ProviderCall): ProviderRequest {
-  const { model, options, responseFormat } = call;
+  const { model, options } = call;
   const compat = compatOf(model);
-  const format = compat.supportsJsonSchema
-    ? responseFormat && { type: "json_schema", ...namedSchema(responseFormat) }
-    : responseFormat && { type: "json_object" };
   const body = {
     model: model.id,
     input: toInputItems(call, compat),
@@ -21,8 +25,8 @@ export function buildRequest(call: ProviderCall): ProviderRequest {
     store: compat.supportsStore ? false : undefined,
     max_output_tokens: outputLimit(call, compat),
     temperature: options.temperature,
-    text: format && { format },
-    ...toolFields(call, compat),
+    ...formatField(call, compat),
+    ...toolFields(call, compat, asFunction),
     ...reasoningFields(call, compat),
     ...cacheFields(call, compat),
   };
@@ -34,24 +38,20 @@ export function outputLimit(
   { options: { maxTokens } }: ProviderCall,
   compat: OpenAIResponsesCompat,
 ): number | undefined {
-  if (maxTokens === undefined || !compat.supportsMaxOutputTokens) return undefined;
+  if (!maxTokens || !compat.supportsMaxOutputTokens) return undefined;
   return Math.max(maxTokens, compat.minOutputTokens ?? maxTokens);
 }
 
-function toolFields({ tools, options: { toolChoice } }: ProviderCall, compat: OpenAIResponsesCompat): JsonObject {
-  if (tools.length === 0) return {};
-  // Left unsaid, `strict` is on here, and makes every optional parameter required.
-  const offered = tools.map(({ name, description, parameters }) => ({
-    type: "function",
-    name,
-    description,
-    parameters: toolParameters(parameters),
-    strict: false,
-  }));
-  if (typeof toolChoice !== "object") return { tools: offered, tool_choice: toolChoice };
-  return compat.supportsNamedToolChoice
-    ? { tools: offered, tool_choice: { type: "function", name: toolChoice.name } }
-    : { tools: offered.filter((tool) => tool.name === toolChoice.name), tool_choice: "required" };
+function formatField(call: ProviderCall, compat: OpenAIResponsesCompat): JsonObject {
+  if (!call.responseFormat) return {};
+  return compat.responseFormatField === "response_format"
+    ? { response_format: chatOutputFormat(call, compat) }
+    : { text: { format: outputFormat(call, compat) } };
+}
+
+/** Left unsaid, `strict` is on in this API, and makes every optional parameter required. */
+function asFunction(fields: JsonObject): JsonObject {
+  return { type: "function", ...fields, strict: fields.parameters ? false : undefined };
 }
 
 function reasoningFields(call: ProviderCall, compat: OpenAIResponsesCompat): JsonObject {

@@ -21,8 +21,8 @@ export interface OpenAIResponsesCompat extends OpenAICompat {
   readonly supportsEncryptedReasoning?: boolean;
   /** The summary to ask for with a `reasoning` level. OpenAI gives one only to a verified organisation. */
   readonly reasoningSummary?: "auto" | "concise" | "detailed" | "none";
-  /** `false` forces a named tool by offering it alone, with `tool_choice: "required"`. */
-  readonly supportsNamedToolChoice?: boolean;
+  /** The field that carries `responseFormat`. llama.cpp ignores `text`, and reads that of Chat Completions. */
+  readonly responseFormatField?: "text" | "response_format";
   /** The server says when it cuts an answer short. Otherwise reaching a token limit exactly is taken for that. */
   readonly reportsTruncation?: boolean;
   /** A `custom_tool_call` is one that the server ran itself. */
@@ -55,7 +55,7 @@ const DIALECTS: Readonly<Record<string, Dialect<OpenAIResponsesCompat>>> = {
   ollama: { ...OPEN_MODELS, reasoningEffortMap: EFFORTS_WITH_NONE },
   vllm: OPEN_MODELS,
   lmstudio: { ...OPEN_MODELS, supportsNamedToolChoice: false },
-  llamacpp: { ...OPEN_MODELS, supportsNamedToolChoice: false, supportsJsonSchema: false },
+  llamacpp: { ...OPEN_MODELS, supportsNamedToolChoice: false, responseFormatField: "response_format" },
 };
 
 /** The settings for a model on the Responses API. */

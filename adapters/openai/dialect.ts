@@ -20,6 +20,8 @@ export interface OpenAICompat {
   readonly sessionHeader?: string;
   /** `responseFormat` is sent as a schema. Otherwise the schema goes in the system prompt, with JSON mode on. */
   readonly supportsJsonSchema?: boolean;
+  /** `false` forces a named tool by offering it alone, with `tool_choice: "required"`. */
+  readonly supportsNamedToolChoice?: boolean;
 }
 
 /** What one provider does differently from most, and what some of its models, by id, do differently again. */

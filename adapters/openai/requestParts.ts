@@ -1,5 +1,7 @@
+import { FailureError } from "../../lib/failure.js";
 import type { JsonObject } from "../../lib/json.js";
 import type { ImageContent, TextContent } from "../../lib/messages.js";
+import type { Tool } from "../../lib/request.js";
 import { resolveThinking, type Thinking } from "../history/thinking.js";
 import type { ProviderCall } from "../provider/ProviderAdapter.js";
 import type { OpenAICompat } from "./dialect.js";
@@ -52,23 +54,45 @@ export function systemMessage(
   return content ? { role, content } : undefined;
 }
 
-/** A `responseFormat` in the words that both APIs use. */
-export function namedSchema({ name, description, schema, strict }: NonNullable<ProviderCall["responseFormat"]>): {
-  name: string;
-  description?: string;
-  schema: JsonObject;
-  strict: boolean;
-} {
-  return {
-    name: (name || "response").slice(0, MAX_NAME_LENGTH).replace(/[^\w-]/g, "_"),
-    description,
-    schema,
-    strict: strict ?? meetsStrictRules(schema),
-  };
+/** The call's `responseFormat`, as the Responses API takes it. */
+export function outputFormat({ responseFormat }: ProviderCall, compat: OpenAICompat): JsonObject | undefined {
+  if (!responseFormat) return undefined;
+  if (!compat.supportsJsonSchema) return { type: "json_object" };
+  const { name, description, schema, strict = meetsStrictRules(schema) } = responseFormat;
+  const safeName = (name || "response").slice(0, MAX_NAME_LENGTH).replace(/[^\w-]/g, "_");
+  return { type: "json_schema", name: safeName, description, schema, strict };
 }
 
-/** A tool's schema. OpenAI refuses one that does not say that it is an object, and with which properties. */
-export function toolParameters(schema: JsonObject): JsonObject {
+/** The call's `responseFormat`, as Chat Completions takes it. */
+export function chatOutputFormat(call: ProviderCall, compat: OpenAICompat): JsonObject | undefined {
+  const format = outputFormat(call, compat);
+  if (!format?.schema) return format;
+  const { type, ...json_schema } = format;
+  return { type, json_schema };
+}
+
+/** `tools` and `tool_choice`. `wrap` gives a function's fields the API's shape. */
+export function toolFields(
+  { tools, options: { toolChoice } }: ProviderCall,
+  compat: OpenAICompat,
+  wrap: (fields: JsonObject) => JsonObject,
+): JsonObject {
+  // OpenAI refuses an empty list, and a choice without a list.
+  if (tools.length === 0) return {};
+  const declare = ({ name, description, parameters }: Tool<JsonObject>): JsonObject =>
+    wrap({ name, description, parameters: asObjectSchema(parameters) });
+  if (!toolChoice || typeof toolChoice === "string") return { tools: tools.map(declare), tool_choice: toolChoice };
+  const chosen = tools.find(({ name }) => name === toolChoice.name);
+  if (!chosen) {
+    throw new FailureError("invalid_request", `toolChoice names "${toolChoice.name}", which is not among the tools.`);
+  }
+  return compat.supportsNamedToolChoice
+    ? { tools: tools.map(declare), tool_choice: wrap({ name: chosen.name }) }
+    : { tools: [declare(chosen)], tool_choice: "required" };
+}
+
+/** OpenAI refuses parameters that do not say that they are an object, and with which properties. */
+function asObjectSchema(schema: JsonObject): JsonObject {
   return schema.type && schema.properties ? schema : { type: "object", properties: {}, ...schema };
 }
 

@@ -8,7 +8,10 @@ const INDEXES = { right: (i) => i, shifted: (i) => i + 1, zero: () => 0, missing
 const IDS = { right: (i) => `id${i}`, same: () => "id", empty: () => "", missing: () => undefined };
 
 const anyCall = fc.oneof(
-  fc.tuple(fc.constantFrom("f", "g"), fc.record({ a: fc.constantFrom(1, "}{", "{}", " ", [{}, {}], "🎉") })),
+  fc.tuple(
+    fc.constantFrom("f", "g"),
+    fc.record({ a: fc.constantFrom(1, "}{", '"}{', "\\", "{}", " ", [{}, {}], "🎉") }),
+  ),
   fc.constant(["ping", {}]),
 );
 const anyServer = fc.record({

@@ -91,6 +91,7 @@ describe("reading the Responses API", () => {
     ],
     ["deltas that the final item lacks", [added(0, call(0)), args(0, '{"a":1}'), done(0, call(0))]],
     ["a final item that the deltas contradict", [added(0, call(0)), args(0, '{"a"}'), done(0, call(0, '{"a":1}'))]],
+    ["a call that was announced twice", [added(0, call(0)), added(0, call(0)), args(0, '{"a":1}')]],
     ["a call that was never announced", [args(0, '{"a":1}'), done(0, call(0, '{"a":1}'))]],
   ])("takes arguments from %s", async (_name, reply) => {
     const { content } = await read([...reply, completed()]);

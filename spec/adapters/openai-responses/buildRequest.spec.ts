@@ -54,6 +54,16 @@ describe("a Responses request", () => {
     expect("include" in (await bodyOf({ model }))).toBe(isAsked);
   });
 
+  it("gives llama.cpp a response format in the field that it reads", async () => {
+    const body = await bodyOf({ model: { provider: "llama.cpp" }, responseFormat: { type: "object" } });
+    expect(body.response_format).toMatchObject({ type: "json_schema", json_schema: { schema: { type: "object" } } });
+  });
+
+  it("refuses to force a tool that is not on offer", async () => {
+    const { errorMessage } = await read([], { tools: [tool("f")], toolChoice: { type: "tool", name: "g" } });
+    expect(errorMessage).toBe('toolChoice names "g", which is not among the tools.');
+  });
+
   it("turns reasoning off without asking for a summary", async () => {
     const body = await bodyOf({ model: { provider: "openai", reasoning: true }, reasoning: "off" });
     expect(body.reasoning).toEqual({ effort: "none" });
