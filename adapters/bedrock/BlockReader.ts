@@ -3,7 +3,7 @@ import { isJsonObject, tryParseJson } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Citation } from "../../lib/messages.js";
 import { stringifyParsed } from "../../lib/stringifyParsed.js";
-import { malformed, objectsIn } from "../provider/malformed.js";
+import { malformed, objectsIn, stringIn } from "../provider/malformed.js";
 import type { BlockDelta, ContentBlock, ReasoningDelta, ToolUse, WireCitation } from "./wire.js";
 
 /** A block that has not stopped. Those without a `contentIndex` are not, or not yet, in the message's content. */
@@ -102,7 +102,9 @@ export class BlockReader {
   private extendReasoning(index: Index, delta: ReasoningDelta): void {
     if (!isJsonObject(delta as unknown)) throw malformed("reasoningContent");
     const { builder } = this;
-    const { text, signature, redactedContent } = delta;
+    const { text } = delta;
+    const signature = stringIn(delta.signature, "signature");
+    const redactedContent = stringIn(delta.redactedContent, "redactedContent");
     let block = this.open.get(index);
     if (text || signature) {
       if (block?.kind !== "reasoning") {
@@ -141,7 +143,12 @@ function citationOf(raw: WireCitation): Citation {
     .map(({ text }) => text)
     .join("");
   const url = location?.web?.url ?? (source && /^https?:/.test(source) ? source : undefined);
-  return { url, title: title ?? location?.web?.domain, citedText: citedText || undefined, raw };
+  return {
+    url: stringIn(url, "url"),
+    title: stringIn(title ?? location?.web?.domain, "title"),
+    citedText: citedText || undefined,
+    raw,
+  };
 }
 
 /** Each piece is encoded alone, with its own padding. */

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { DoneReason } from "../../lib/messages.js";
-import { malformed, objectsIn } from "../provider/malformed.js";
+import { malformed, objectsIn, stringIn } from "../provider/malformed.js";
 import type { ResponseReader } from "../provider/ProviderAdapter.js";
 import { providerError } from "../provider/providerError.js";
 import { CallReader } from "./CallReader.js";
@@ -29,7 +29,7 @@ export class GoogleReader implements ResponseReader {
 
   /** There is no end marker. Usage may follow the finish reason, and so may the answer, after a tool that Google ran. */
   get mayEnd(): boolean {
-    return this.doneReason !== undefined && !this.isAfterServerTool;
+    return this.doneReason === "length" || (this.doneReason === "stop" && !this.isAfterServerTool);
   }
 
   readEvent(event: JsonObject): void {
@@ -65,7 +65,8 @@ export class GoogleReader implements ResponseReader {
 
   private readCandidate(candidate: Candidate): void {
     const { content, finishMessage } = candidate;
-    const finishReason = candidate.finishReason === "FINISH_REASON_UNSPECIFIED" ? undefined : candidate.finishReason;
+    const stated = stringIn(candidate.finishReason, "finishReason");
+    const finishReason = stated === "FINISH_REASON_UNSPECIFIED" ? undefined : stated;
     const doneReason = finishReason ? doneReasonOf(finishReason) : undefined;
     const isCut = !!finishReason && doneReason !== "stop";
     if (content && !isJsonObject(content)) throw malformed("content");
@@ -84,7 +85,8 @@ export class GoogleReader implements ResponseReader {
   }
 
   private readPart(part: Part, isCut: boolean): void {
-    const { text, functionCall, thoughtSignature } = part;
+    const { text, functionCall } = part;
+    const thoughtSignature = stringIn(part.thoughtSignature, "thoughtSignature");
     if (text || functionCall?.name) this.resume(false);
     if (text) this.readText(text, part.thought === true, functionCall ? undefined : thoughtSignature);
     if (functionCall) {

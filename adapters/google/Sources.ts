@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Citation } from "../../lib/messages.js";
-import { objectsIn } from "../provider/malformed.js";
+import { objectsIn, stringIn } from "../provider/malformed.js";
 import type { Candidate, GroundingMetadata, Source } from "./wire.js";
 
 type Chunk = NonNullable<GroundingMetadata["groundingChunks"]>[number];
@@ -62,5 +62,10 @@ export class Sources {
 }
 
 function citationOf(source: Source, raw: unknown): Citation {
-  return { url: source.uri ?? source.sourceUri, title: source.title, citedText: source.text, raw };
+  return {
+    url: stringIn(source.uri ?? source.sourceUri, "uri"),
+    title: stringIn(source.title, "title"),
+    citedText: stringIn(source.text, "text"),
+    raw,
+  };
 }

@@ -12,3 +12,9 @@ export function objectsIn<T>(list: readonly T[] | undefined, field: string): rea
   if (Array.isArray(list) && (list as unknown[]).every(isJsonObject)) return list;
   throw malformed(field);
 }
+
+/** Checks that a field of an event is a string. An empty or absent one is `undefined`. */
+export function stringIn(value: unknown, field: string): string | undefined {
+  if (typeof value === "string" || value === undefined || value === null) return value || undefined;
+  throw malformed(field);
+}

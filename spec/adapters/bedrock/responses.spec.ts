@@ -196,6 +196,7 @@ describe("Bedrock endings", () => {
     ["a delta that is not an object", delta(0, "a")],
     ["text that is not a string", delta(0, { text: 5 })],
     ["reasoning that is not an object", reasoning(0, "hm")],
+    ["a signature that is not a string", reasoning(0, { signature: {} })],
     ["arguments without a call", input(0, "{}")],
     ["a call without a name", start(0, { toolUse: {} })],
     ["a frame without a type", frame({}, "{}")],

@@ -239,6 +239,8 @@ describe("Gemini endings", () => {
     { candidates: [{ content: { parts: { text: "a" } } }] },
     parts("a"),
     parts({ text: 5 }),
+    parts({ text: "a", thoughtSignature: {} }),
+    finish(1),
     call("f"),
     call({ args: { n: 1 } }),
     call({ name: "f", partialArgs: [{ jsonPath: 5, numberValue: 1 }] }),
