@@ -2,7 +2,7 @@ import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { ThinkingContent } from "../../lib/messages.js";
 import type { Tool } from "../../lib/request.js";
-import { isError, labelIn, objectIn, objectsIn, textIn } from "../openai/fields.js";
+import { isError, labelIn, objectIn, objectsIn, textIn } from "../provider/fields.js";
 import { readUsage } from "../openai/readUsage.js";
 import { refusalError, toDoneReason } from "../openai/stopReasons.js";
 import { toCitation } from "../openai/toCitation.js";

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Tool } from "../../lib/request.js";
-import { argumentsIn, labelIn, objectIn } from "../openai/fields.js";
+import { argumentsIn, labelIn, objectIn } from "../provider/fields.js";
 import { namelessCallError } from "../openai/stopReasons.js";
 import { ArgumentText } from "./ArgumentText.js";
 

@@ -1,6 +1,6 @@
 import { isJsonObject, tryParseJson, type JsonObject } from "../../lib/json.js";
 import type { ThinkingContent } from "../../lib/messages.js";
-import { textIn } from "../openai/fields.js";
+import { textIn } from "../provider/fields.js";
 
 // A thinking block's signature says how to send it back, in the forms that Pi uses: the name of the field that the text
 // came in, a JSON list of `reasoning_details`, or a JSON object with that `field` and Copilot's `reasoning_opaque`.

@@ -2,7 +2,7 @@ import { FailureError } from "../../lib/failure.js";
 import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Usage } from "../../lib/messages.js";
-import { argumentsIn, isError, labelIn, objectIn, objectsIn, textIn } from "../openai/fields.js";
+import { argumentsIn, isError, labelIn, objectIn, objectsIn, textIn } from "../provider/fields.js";
 import { readUsage } from "../openai/readUsage.js";
 import { refusalError, toDoneReason } from "../openai/stopReasons.js";
 import { malformed } from "../provider/malformed.js";

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
-import { argumentsIn, labelIn, objectsIn, textIn } from "../openai/fields.js";
+import { argumentsIn, labelIn, objectsIn, textIn } from "../provider/fields.js";
 import { namelessCallError } from "../openai/stopReasons.js";
 import { toCitation } from "../openai/toCitation.js";
 import { PartList } from "./PartList.js";

@@ -1,6 +1,6 @@
 import { isJsonObject } from "../../lib/json.js";
 import type { Citation } from "../../lib/messages.js";
-import { labelIn } from "./fields.js";
+import { labelIn } from "../provider/fields.js";
 
 /** A citation from an annotation of either API, a search result or a bare URL. */
 export function toCitation(raw: unknown): Citation {

@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import { stringifyParsed } from "../../lib/stringifyParsed.js";
-import { malformed, objectsIn as checkObjects } from "../provider/malformed.js";
+import { malformed, objectsIn as checkObjects } from "./malformed.js";
 
 const NO_FIELDS: JsonObject = {};
 
