@@ -1,5 +1,5 @@
 import type { AgentEvent } from "./agentEvents.js";
-import { hasFailed } from "./messages.js";
+import { hasFailed, type Usage } from "./messages.js";
 import type { SessionEntry } from "./sessionEntries.js";
 import type { AgentSessionEvent, CompactionEndEvent } from "./sessionEvents.js";
 import type { SessionMessage } from "./sessionMessages.js";
@@ -90,11 +90,12 @@ function settled({ runningTools, pendingApprovals }: SessionState): Changes {
 
 function messageEnded(state: SessionState, message: SessionMessage): Changes {
   const messages = state.messages.concat([message]);
-  if (message.role !== "assistant") return { messages };
+  const usage = addUsage(state.usage, (message as { usage?: Usage }).usage);
+  if (message.role !== "assistant") return { messages, usage };
   return {
     messages,
     streamingMessage: undefined,
-    usage: addUsage(state.usage, message.usage),
+    usage,
     contextTokens: (!hasFailed(message) && message.usage?.totalTokens) || state.contextTokens,
     errorMessage: message.stopReason === "error" ? message.errorMessage : state.errorMessage,
   };
@@ -108,8 +109,10 @@ function toolChanged(state: SessionState, event: Extract<AgentEvent, { toolCallI
   if (event.type === "tool_execution_end") return { runningTools: without(state.runningTools), pendingApprovals };
   const tool: RunningTool = { toolCallId, toolName, args: event.args };
   if (event.type === "tool_execution_start") return { runningTools: [...state.runningTools, tool] };
+  if (event.approval)
+    return { pendingApprovals: event.approval === "pending" ? [...pendingApprovals, tool] : pendingApprovals };
   const updated = { ...tool, partialResult: event.partialResult };
-  return { runningTools: state.runningTools.map((other) => (isThis(other) ? updated : other)), pendingApprovals };
+  return { runningTools: state.runningTools.map((other) => (isThis(other) ? updated : other)) };
 }
 
 function compactionEnded(state: SessionState, { reason, result, errorMessage }: CompactionEndEvent): Changes {

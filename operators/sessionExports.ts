@@ -1,7 +1,15 @@
 export type * from "../lib/sessionMessages.js";
 export { reduceState } from "../lib/sessionReducer.js";
 export * from "../lib/sessionState.js";
-export type { Compactor, RunEvent, SessionEventsOptions } from "./session/RunSupervisor.js";
+export * from "./compactHistory.js";
+export * from "./compactingLoop.js";
+export { applyCompaction } from "./compaction/applyCompaction.js";
+export type { Compactor, RunEvent } from "./compaction/RunHistory.js";
+export * from "./createSession.js";
+export * from "./session/memoryStore.js";
+export type * from "./session/options.js";
+export type { ShellExecutor } from "./session/runShell.js";
+export type { SessionEventsOptions } from "./session/RunSupervisor.js";
 export type * from "./session/Session.js";
 export { toSessionEvents } from "./toSessionEvents.js";
 export * from "./toState.js";

@@ -2,7 +2,8 @@ import { NEVER, Observable, type OperatorFunction } from "rxjs";
 import { abortedError } from "../lib/failure.js";
 import type { AgentSessionEvent } from "../lib/sessionEvents.js";
 import { shareRun } from "../lib/shareRun.js";
-import { RunSupervisor, type RunEvent, type SessionEventsOptions } from "./session/RunSupervisor.js";
+import type { RunEvent } from "./compaction/RunHistory.js";
+import { RunSupervisor, type SessionEventsOptions } from "./session/RunSupervisor.js";
 
 /**
  * Passes agent events through, adds `willRetry` to `agent_end`, and ends with `agent_settled`.

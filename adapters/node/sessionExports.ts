@@ -1,1 +1,2 @@
-export {};
+export * from "../file-store/fileStore.js";
+export * from "./nodeShell.js";

@@ -10,7 +10,8 @@ import { readResponse, type Responder } from "./readResponse.js";
 import { runToolCalls } from "./runToolCalls.js";
 import { Transcript } from "./Transcript.js";
 
-const DEFAULT_MAX_TURNS = 100;
+/** The most responses in a run that sets no `maxTurns`. */
+export const DEFAULT_MAX_TURNS = 100;
 
 const CUT_SHORT =
   "The tool was not run: the response reached its token limit, so the call may be incomplete. Make it again, shorter if need be.";

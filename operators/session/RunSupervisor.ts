@@ -5,20 +5,12 @@ import type { RetryPolicy } from "../../lib/backoff.js";
 import { abortedError, describeError, failureOf } from "../../lib/failure.js";
 import { hasFailed } from "../../lib/messages.js";
 import { serialize } from "../../lib/serialize.js";
-import type { AgentSessionEvent, CompactionEvent, CompactionReason, ScheduledRetry } from "../../lib/sessionEvents.js";
+import type { AgentSessionEvent, ScheduledRetry } from "../../lib/sessionEvents.js";
 import { subscribeWithin } from "../../lib/subscribeWithin.js";
-import { applyCompaction } from "../compaction/applyCompaction.js";
+import { guardCompaction } from "../compaction/guardCompaction.js";
+import { RunHistory, type Compactor, type RunEvent } from "../compaction/RunHistory.js";
 import { RunProgress } from "./RunProgress.js";
 import { scheduleRetry } from "./scheduleRetry.js";
-
-/** What a run may emit: `compactingLoop` adds compaction events to an agent's. */
-export type RunEvent = AgentEvent | CompactionEvent;
-
-/** Compacts a history, usually by calling `compactHistory`. It emits nothing if it sees no need. */
-export type Compactor = (
-  messages: readonly AgentMessage[],
-  reason: CompactionReason,
-) => ObservableInput<CompactionEvent>;
 
 /** Options for `toSessionEvents`. */
 export interface SessionEventsOptions {
@@ -40,9 +32,11 @@ export class RunSupervisor {
   // Steps take turns, so that the stack stays flat however often a synchronous run is resumed.
   private readonly step = serialize<() => void>((step) => step());
   private current = new Subscription();
-  private history: AgentMessage[];
+  private readonly history: RunHistory;
   private attempt = 0;
   private hasCompacted = false;
+  /** Set once the run has come to an end of its own, which a later abort does not change. */
+  private finalEnd: AgentEndEvent | undefined;
   private isSettled = false;
   private isStopping = false;
 
@@ -50,7 +44,7 @@ export class RunSupervisor {
     private readonly subscriber: Subscriber<AgentSessionEvent>,
     private readonly options: SessionEventsOptions,
   ) {
-    this.history = [...(options.messages ?? [])];
+    this.history = new RunHistory(options.messages);
     subscriber.add(() => this.current.unsubscribe());
   }
 
@@ -68,7 +62,7 @@ export class RunSupervisor {
     this.isStopping = true;
     this.current.unsubscribe();
     for (let event; (event = this.progress.nextClosingEvent(error));) this.receive(event);
-    this.settle(error);
+    this.settle(this.finalEnd ? undefined : error);
     this.subscriber.complete();
   }
 
@@ -86,9 +80,8 @@ export class RunSupervisor {
     }
     this.progress.observe(event as AgentEvent);
     if (event.type === "agent_end") return this.runEnded(event);
-    if (event.type === "agent_start") this.isSettled = false;
-    if (event.type === "message_end") this.history.push(event.message);
-    if (event.type === "compaction_end" && event.result) this.history = applyCompaction(this.history, event.result);
+    if (event.type === "agent_start") [this.isSettled, this.finalEnd] = [false, undefined];
+    this.history.observe(event);
     this.subscriber.next(event);
     if (event.type === "message_end" && event.message.role === "assistant" && !hasFailed(event.message)) {
       this.hasCompacted = false;
@@ -98,11 +91,12 @@ export class RunSupervisor {
 
   private runEnded(event: AgentEndEvent): void {
     const recover = this.planRecovery();
+    if (!recover && !this.isStopping) this.finalEnd = event;
     this.subscriber.next({ ...event, willRetry: recover !== undefined });
     if (this.isStopping) return;
     if (!recover) return this.settle();
     if (this.options.signal?.aborted) return this.stop(abortedError());
-    this.history = this.history.filter((message) => message !== this.progress.response);
+    this.history.messages = this.history.messages.filter((message) => message !== this.progress.response);
     recover();
   }
 
@@ -128,21 +122,21 @@ export class RunSupervisor {
   }
 
   private compactAndResume(compact: Compactor): void {
-    const before = this.history;
+    const before = this.history.messages;
     this.hasCompacted = true;
     this.switchTo(
-      defer(() => compact([...before], "overflow")),
+      guardCompaction(() => compact([...before], "overflow"), "overflow", this.options.signal),
       (event) => this.receive(event),
       () => {
         if (this.options.signal?.aborted) this.stop(abortedError());
-        else if (this.history === before) this.stop(undefined);
+        else if (this.history.messages === before) this.stop(undefined);
         else this.resume();
       },
     );
   }
 
   private resume(): void {
-    this.follow(defer(() => this.options.resume!([...this.history])));
+    this.follow(defer(() => this.options.resume!([...this.history.messages])));
   }
 
   private endRetries(outcome: { success: boolean; finalError?: string }): void {
@@ -157,7 +151,7 @@ export class RunSupervisor {
     this.hasCompacted = false;
     const { response } = this.progress;
     const aborted =
-      this.options.signal?.aborted || response?.stopReason === "aborted" || failureOf(error).kind === "aborted";
+      this.finalEnd?.reason === "aborted" || response?.stopReason === "aborted" || failureOf(error).kind === "aborted";
     const errorMessage = aborted || error === undefined ? undefined : describeError(error);
     this.endRetries({ success: false, finalError: errorMessage ?? response?.errorMessage });
     this.subscriber.next({ type: "agent_settled", ...(aborted && { aborted }), ...(errorMessage && { errorMessage }) });

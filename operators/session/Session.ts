@@ -2,7 +2,6 @@ import type { Observable } from "rxjs";
 import type { AgentMessage } from "../../lib/agentEvents.js";
 import type { AssistantMessage, ImageContent, Usage } from "../../lib/messages.js";
 import type { Model, ThinkingLevel } from "../../lib/model.js";
-import type { StreamOptions } from "../../lib/request.js";
 import type { SessionEntry, SessionHeader } from "../../lib/sessionEntries.js";
 import type { AgentSessionEvent, CompactionEndEvent, QueuedText } from "../../lib/sessionEvents.js";
 import type { BashResult, SessionMessage } from "../../lib/sessionMessages.js";
@@ -34,9 +33,6 @@ export interface BashOptions {
   /** Keeps the command in the session but from the model. */
   readonly excludeFromContext?: boolean;
 }
-
-/** The options that belong to one provider, and are never sent to another. */
-export type Credentials = Pick<StreamOptions, "apiKey" | "awsCredentials" | "headers">;
 
 /** Counts over all entries, on every branch. */
 export interface SessionStats {
@@ -92,8 +88,8 @@ export interface Session {
   /** Stops the shell commands that are running. */
   abortBash(): void;
 
-  /** Takes effect at the next request. Credentials are remembered for each provider. */
-  setModel(model: Model, credentials?: Credentials): void;
+  /** Takes effect at the next request. The session's key and headers go only to its first provider; `getApiKey` serves several. */
+  setModel(model: Model): void;
   /** Takes effect at the next request. */
   setThinkingLevel(level: ThinkingLevel): void;
   /** An empty or missing name clears it. */

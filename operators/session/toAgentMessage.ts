@@ -1,0 +1,41 @@
+import type { AgentMessage } from "../../lib/agentEvents.js";
+import type { StoredMessage } from "../../lib/sessionBranch.js";
+import type { BashExecutionMessage, SessionMessage } from "../../lib/sessionMessages.js";
+import { summaryMessage } from "../compaction/applyCompaction.js";
+
+/** Whether the model is told of a message. */
+export function isForModel({ message }: StoredMessage): boolean {
+  return message.role !== "bashExecution" || !message.excludeFromContext;
+}
+
+/** A session's own kinds of message become user messages. Any other is left for the loop. */
+export function toAgentMessage(message: SessionMessage): AgentMessage {
+  switch (message.role) {
+    case "compactionSummary":
+      return summaryMessage(message.summary);
+    case "branchSummary":
+      return {
+        role: "user",
+        content: `The conversation tried another path and came back. In short:\n\n${message.summary}`,
+      };
+    case "bashExecution":
+      return { role: "user", content: describeCommand(message) };
+    case "custom":
+      return { role: "user", content: message.content };
+    default:
+      return message;
+  }
+}
+
+function describeCommand({
+  command,
+  output,
+  exitCode,
+  cancelled,
+  truncated,
+  errorMessage,
+}: BashExecutionMessage): string {
+  const ending =
+    errorMessage ?? (cancelled ? "cancelled" : exitCode === undefined ? "killed" : `exit code ${exitCode}`);
+  return `I ran a shell command (${ending}):\n$ ${command}\n${truncated ? "[earlier output dropped]\n" : ""}${output}`;
+}
