@@ -36,6 +36,11 @@ export class BlockReader {
     return this.blocks.size === 0;
   }
 
+  /** Whether a block has had this index. */
+  has(key: unknown): boolean {
+    return this.blocks.has(key);
+  }
+
   /** Opens a block, which may already hold some or all of its content. */
   start(key: unknown, data: unknown): Block {
     if (!isJsonObject(data) || typeof data.type !== "string") throw unreadable("a content block without a type");

@@ -14,7 +14,7 @@ import { toDoneReason } from "./stopReasons.js";
  */
 export class MessagesReader implements ResponseReader {
   private readonly blocks: BlockReader;
-  private hasBegun = false;
+  private isStartRepeated = false;
   private stopDetails: unknown;
   private containerId: string | undefined;
 
@@ -27,6 +27,7 @@ export class MessagesReader implements ResponseReader {
       case "content_block_delta":
         return this.blocks.extend(event.index, event.delta);
       case "content_block_start":
+        if (this.isStartRepeated && this.blocks.has(event.index)) throw unreadable("the same message twice");
         return void this.blocks.start(event.index, event.content_block);
       case "content_block_stop":
         return this.blocks.stop(event.index, event.incomplete === true);
@@ -55,8 +56,12 @@ export class MessagesReader implements ResponseReader {
   private readMessage(message: JsonObject): void {
     const { builder, blocks } = this;
     const responseId = stringIn(message.id);
-    if (this.hasBegun && !blocks.isEmpty) throw unreadable("the start of a second message inside the first");
-    this.hasBegun = true;
+    if (!blocks.isEmpty) {
+      // A gateway may repeat this event, which is harmless, or splice in a retry, which is not.
+      if (responseId !== builder.message.responseId) throw unreadable("a second message inside the first");
+      this.isStartRepeated = true;
+      return;
+    }
     builder.update({ responseId, responseModel: stringIn(message.model) });
     this.readOutcome(message, message.usage);
     builder.start();
@@ -69,6 +74,7 @@ export class MessagesReader implements ResponseReader {
 
   private readOutcome(fields: JsonObject, usage: unknown): void {
     const rawStopReason = stringIn(fields.stop_reason);
+    if (fields.stop_reason && !rawStopReason) throw unreadable("a stop reason that is not a string");
     this.builder.update({ rawStopReason, paused: rawStopReason === "pause_turn" || undefined });
     this.builder.setUsage(toTokenCounts(fieldsOf(usage)));
     this.stopDetails = fields.stop_details ?? this.stopDetails;

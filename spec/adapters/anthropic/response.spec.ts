@@ -100,6 +100,11 @@ describe("a Messages response", () => {
     expect([message.stopReason, message.content, message.providerBlocks]).toEqual(["stop", [text("Hello")], undefined]);
   });
 
+  it("skips a repeated message_start", async () => {
+    const message = await read(begin(), begin(), hello[0], begin(), hello.slice(1), end());
+    expect(message).toMatchObject({ stopReason: "stop", content: [text("Hello")] });
+  });
+
   it("loses no text when a gateway omits a block's start and stop", async () => {
     expect(await read(begin(), says(0, "Hello"), end())).toMatchObject({
       stopReason: "stop",
@@ -117,6 +122,8 @@ describe("a Messages response", () => {
     ["a block without a type", start(1, null)],
     ["a call without a name", start(1, toolUse("a", { name: undefined }))],
     ["a second message", begin({ id: "msg_2" })],
+    ["the same message again", [begin(), ...hello]],
+    ["a stop reason that is not a string", end({ type: "max_tokens" })],
   ])("reports %s, and keeps the content so far", async (_, events) => {
     expect(await read(begin(), hello.slice(0, 2), events, end())).toMatchObject({
       failure: { kind: "protocol" },
