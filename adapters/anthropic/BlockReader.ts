@@ -1,7 +1,7 @@
 import { FailureError } from "../../lib/failure.js";
 import { isJsonObject, tryParseJson, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
-import { stringifyParsed } from "../../lib/stringifyParsed.js";
+import { argumentsIn, labelIn } from "../provider/fields.js";
 
 /** Blocks that the API wants back, though they are no part of the answer. */
 const PROVIDER_BLOCK = /_tool_(use|result|listing)$|^(compaction|fallback|container_upload)$/;
@@ -100,16 +100,16 @@ export class BlockReader {
       case "text":
         return ["text", builder.startText()];
       case "thinking":
-        return ["thinking", builder.startThinking({ thinkingSignature: stringIn(data.signature) })];
+        return ["thinking", builder.startThinking({ thinkingSignature: labelIn(data.signature) })];
       case "redacted_thinking":
-        return ["thinking", builder.startThinking({ redacted: true, thinkingSignature: stringIn(data.data) })];
+        return ["thinking", builder.startThinking({ redacted: true, thinkingSignature: labelIn(data.data) })];
       case "tool_use": {
-        const name = stringIn(data.name);
+        const name = labelIn(data.name);
         if (!name) throw unreadable("a tool call without a name");
         const isFromCode = isJsonObject(data.caller) && data.caller.tool_id !== undefined;
         this.hasCallFromCode ||= isFromCode;
         const thoughtSignature = isFromCode ? JSON.stringify(data.caller) : undefined;
-        return ["toolCall", builder.startToolCall({ id: stringIn(data.id), name, thoughtSignature })];
+        return ["toolCall", builder.startToolCall({ id: labelIn(data.id), name, thoughtSignature })];
       }
       default:
         return [PROVIDER_BLOCK.test(type) ? "provider" : "unknown", builder.message.content.length];
@@ -154,22 +154,19 @@ export class BlockReader {
   private cite(block: Block, raw: unknown): void {
     if (block.kind === "unknown") return;
     if (!isJsonObject(raw)) throw unreadable("a citation that is not an object");
-    const title = stringIn(raw.title ?? raw.document_title);
-    this.builder.addCitation(block.index, { url: stringIn(raw.url), title, citedText: stringIn(raw.cited_text), raw });
+    const title = labelIn(raw.title ?? raw.document_title);
+    this.builder.addCitation(block.index, { url: labelIn(raw.url), title, citedText: labelIn(raw.cited_text), raw });
   }
 
   private stopCall(block: Block, isIncomplete: boolean): void {
     this.hasAbandonedCall ||= isIncomplete;
-    if (!block.hasArguments) this.addArguments(block, argumentsText(block.data.input));
+    // Arguments may come whole, in the block itself, but `{}` is also what it holds before its deltas.
+    const whole = block.hasArguments ? "" : argumentsIn(block.data.input);
+    if (whole !== "{}") this.addArguments(block, whole);
     // Only what comes next tells a call without arguments from one that the token limit cut before them.
     if (!block.hasArguments) this.emptyCall = block;
     else if (!isIncomplete) this.builder.endBlock(block.index);
   }
-}
-
-/** The value if it is a string with something in it. */
-export function stringIn(value: unknown): string | undefined {
-  return typeof value === "string" && value !== "" ? value : undefined;
 }
 
 /** The failure for a known event that cannot be read. */
@@ -180,10 +177,4 @@ export function unreadable(what: string): FailureError {
 function deltaText(value: unknown): string {
   if (typeof value !== "string") throw unreadable("a delta without its text");
   return value;
-}
-
-/** The arguments that came whole, in the block itself. `{}` is also what a block holds before its deltas. */
-function argumentsText(input: unknown): string {
-  const text = typeof input === "string" ? input : stringifyParsed(input ?? {});
-  return text === "{}" ? "" : text;
 }

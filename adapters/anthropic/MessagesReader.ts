@@ -2,9 +2,10 @@ import { FailureError } from "../../lib/failure.js";
 import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { TokenCounts } from "../../lib/messages.js";
+import { labelIn } from "../provider/fields.js";
 import type { ResponseReader } from "../provider/ProviderAdapter.js";
 import { providerError } from "../provider/providerError.js";
-import { BlockReader, unreadable, stringIn } from "./BlockReader.js";
+import { BlockReader, unreadable } from "./BlockReader.js";
 import { toDoneReason } from "./stopReasons.js";
 
 /**
@@ -55,14 +56,14 @@ export class MessagesReader implements ResponseReader {
   /** The message in `message_start` is usually empty, but may be the whole response. */
   private readMessage(message: JsonObject): void {
     const { builder, blocks } = this;
-    const responseId = stringIn(message.id);
+    const responseId = labelIn(message.id);
     if (!blocks.isEmpty) {
       // A gateway may repeat this event, which is harmless, or splice in a retry, which is not.
       if (responseId !== builder.message.responseId) throw unreadable("a second message inside the first");
       this.isStartRepeated = true;
       return;
     }
-    builder.update({ responseId, responseModel: stringIn(message.model) });
+    builder.update({ responseId, responseModel: labelIn(message.model) });
     this.readOutcome(message, message.usage);
     builder.start();
     if (!Array.isArray(message.content)) return;
@@ -73,12 +74,12 @@ export class MessagesReader implements ResponseReader {
   }
 
   private readOutcome(fields: JsonObject, usage: unknown): void {
-    const rawStopReason = stringIn(fields.stop_reason);
+    const rawStopReason = labelIn(fields.stop_reason);
     if (fields.stop_reason && !rawStopReason) throw unreadable("a stop reason that is not a string");
     this.builder.update({ rawStopReason, paused: rawStopReason === "pause_turn" || undefined });
     this.builder.setUsage(toTokenCounts(fieldsOf(usage)));
     this.stopDetails = fields.stop_details ?? this.stopDetails;
-    this.containerId = stringIn(fieldsOf(fields.container).id) ?? this.containerId;
+    this.containerId = labelIn(fieldsOf(fields.container).id) ?? this.containerId;
   }
 
   private finish(): void {

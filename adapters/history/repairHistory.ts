@@ -75,7 +75,9 @@ export function repairHistory(messages: readonly Message[], model: Model, rules:
     repaired[slot.index] = isUnchanged ? message : { ...message, toolCallId: id, toolName: name, content };
   }
 
-  messages.forEach((message, index) => {
+  messages.forEach((given, index) => {
+    // In Pi's transcripts, a tool that returned nothing leaves a result without content.
+    const message = given?.role === "toolResult" && !given.content ? { ...given, content: [] } : given;
     checkShape(message, index);
     if (message.role === "user") addUser(message);
     else if (message.role === "assistant") addResponse(message);

@@ -22,6 +22,7 @@ describe("repairHistory", () => {
     [{ role: "tool", content: [] }, /Message 1 .* role "tool"/],
     [null, /Message 1 .* role "undefined"/],
     [{ role: "assistant", content: "Hello" }, /array of blocks/],
+    [{ role: "user", text: "Hello" }, /array of blocks/],
     [user([{ type: "image_url" }]), /"image_url" block/],
     [user([{ type: "text" }]), /without text/],
   ])("names what is wrong with %j", (message, problem) => {
@@ -110,6 +111,11 @@ describe("repairHistory", () => {
     it("drops blank text, and messages that this leaves empty", () => {
       const history = [user(" \n"), user([text("")]), said([text(" ")]), user([text(""), text("Hi")])];
       expect(repair(history)).toEqual([user([text("Hi")])]);
+    });
+
+    it("takes a result without content for an empty one", () => {
+      const history = [said([call("a")]), result("a", "", { content: undefined })];
+      expect(repair(history)).toEqual([history[0], result("a", "", { content: [] })]);
     });
 
     it("keeps blank text for its signature where the API wants that", () => {
