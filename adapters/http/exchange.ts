@@ -37,7 +37,13 @@ export function exchange(
   options: StreamOptions,
 ): Observable<never> {
   return new Observable<never>((subscriber) => {
-    const sink = new PacedSink(request.url.host, consumer, whenReady, subscriber);
+    const sink = new PacedSink(
+      request.url.host,
+      options.idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS,
+      consumer,
+      whenReady,
+      subscriber,
+    );
     sink.open(request, options);
     return () => sink.close();
   });
@@ -53,18 +59,15 @@ class PacedSink implements HttpSink {
 
   constructor(
     private readonly host: string,
+    private readonly idleTimeoutMs: number,
     private readonly consumer: ResponseConsumer,
     private readonly whenReady: WhenReady,
     private readonly subscriber: Subscriber<never>,
   ) {}
 
   open(request: HttpRequest, options: StreamOptions): void {
-    const { idleTimeoutMs = DEFAULT_IDLE_TIMEOUT_MS } = options;
     this.connection = (options.fetch ? sendWithFetch : sendOnPlatform)(request, this, options);
-    this.onSilence(idleTimeoutMs, () => {
-      if (this.consumer.mayEnd) return this.end();
-      this.fail(new FailureError("timeout", `The request timed out: ${this.host} was silent for ${idleTimeoutMs} ms.`));
-    });
+    this.watchForSilence();
   }
 
   close(): void {
@@ -118,14 +121,19 @@ class PacedSink implements HttpSink {
   private noteProgress(hasContent: boolean): void {
     if (this.subscriber.closed) return;
     if (hasContent || !this.lingering) this.watchdog.feed();
-    if (this.lingering || !this.consumer.mayEnd) return;
-    this.lingering = true;
-    this.onSilence(LINGER_MS, () => this.end());
+    if (this.lingering === this.consumer.mayEnd) return;
+    this.lingering = !this.lingering;
+    this.watchForSilence();
   }
 
-  // Time spent waiting for the consumer is not the server's silence.
-  private onSilence(limitMs: number, act: () => void): void {
-    this.watchdog.watch(limitMs, () => (this.held ? this.watchdog.feed() : act()));
+  private watchForSilence(): void {
+    const { host, idleTimeoutMs, lingering, watchdog } = this;
+    watchdog.watch(lingering ? Math.min(LINGER_MS, idleTimeoutMs || Infinity) : idleTimeoutMs, () => {
+      // Time spent waiting for the consumer is not the server's silence.
+      if (this.held) watchdog.feed();
+      else if (lingering) this.end();
+      else this.fail(new FailureError("timeout", `The request timed out: ${host} was silent for ${idleTimeoutMs} ms.`));
+    });
   }
 
   private holdUntil(ready: unknown): void {

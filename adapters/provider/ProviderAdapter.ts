@@ -31,7 +31,7 @@ export type { HttpRequest };
 
 /** Turns one response into calls on a `MessageBuilder`. To fail, it throws, so that keys are kept out of the message. */
 export interface ResponseReader {
-  /** Reads one event. `name` is the SSE `event:` field, or the frame's type. It calls `done` at the vendor's last event. */
+  /** Reads one event, without changing it. `name` is the SSE `event:` field, or the frame's type. It calls `done` at the vendor's last event. */
   readEvent(event: JsonObject, name: string | undefined): void;
   /** Reads the API's non-streaming form, from a server that ignored the request to stream, and calls `done`. */
   readWhole(body: JsonObject): void;

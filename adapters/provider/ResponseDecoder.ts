@@ -5,6 +5,7 @@ import { hasFailed } from "../../lib/messages.js";
 import type { ProviderResponse } from "../../lib/request.js";
 import type { ResponseConsumer } from "../http/exchange.js";
 import { SseDecoder } from "../http/SseDecoder.js";
+import { EventParser } from "./EventParser.js";
 import type { FrameDecoder, ProviderAdapter, ProviderCall, ResponseReader } from "./ProviderAdapter.js";
 import { providerError, visibleText } from "./providerError.js";
 
@@ -14,6 +15,7 @@ const MAX_ERROR_BYTES = 1024 * 1024;
 /** Decides what a response is (a stream, one JSON body, an error or something else) and hands it to the adapter. */
 export class ResponseDecoder implements ResponseConsumer {
   private readonly reader: ResponseReader;
+  private readonly parser = new EventParser();
   private response: ProviderResponse | undefined;
   private frames: FrameDecoder | undefined;
   /** The body, until its first event shows that it is a stream. Servers label bodies wrongly in both directions. */
@@ -43,7 +45,7 @@ export class ResponseDecoder implements ResponseConsumer {
     const type = headers["content-type"] ?? "";
     const { framing } = this.adapter;
     this.isRefusal = status < 200 || status >= 300;
-    if (!this.isRefusal && !(framing ? /json|text/i : /html/i).test(type)) {
+    if (!this.isRefusal && !(framing ? /json|html|plain/i : /html/i).test(type)) {
       this.frames =
         framing?.createDecoder((data, name) => this.readFrame(data, name)) ??
         new SseDecoder(({ data, event }) => this.readFrame(data, event));
@@ -78,7 +80,7 @@ export class ResponseDecoder implements ResponseConsumer {
     if (this.builder.ended) return;
     this.body = undefined;
     this.bytesSinceEvent = 0;
-    const event = data[0] === "[" && data.trim() === "[DONE]" ? undefined : tryParseJson(data);
+    const event = data === "[DONE]" ? undefined : this.parser.parse(data);
     if (isJsonObject(event)) this.reader.readEvent(event, name);
     if (name === "error") throw providerError(data);
     if (event === undefined) this.readNonJson(data.trim(), name);

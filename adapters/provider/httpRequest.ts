@@ -55,7 +55,9 @@ export function hasCredentials({ url, headers }: HttpRequest): boolean {
 /** Tells the user how to supply a key. */
 export function missingKeyAdvice(provider: string): string {
   const variable = keyVariableOf(provider);
-  return `No API key for ${provider}: ${variable ? `set ${variable} or ` : ""}pass apiKey.`;
+  const signing =
+    provider === "amazon-bedrock" ? " To sign instead, set AWS_ACCESS_KEY_ID or pass awsCredentials." : "";
+  return `No API key for ${provider}: ${variable ? `set ${variable} or ` : ""}pass apiKey.${signing}`;
 }
 
 function urlOf(baseUrl: string, path: string): URL {

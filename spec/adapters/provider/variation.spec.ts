@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { setTimeout as sleep } from "node:timers/promises";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { textOf } from "rx-assistant";
 import { text, thinking, toolCall } from "rx-assistant/testing";
@@ -127,6 +128,32 @@ describe.each(LOOPBACK_APIS)("%s gives the clean result", (api) => {
 
   it("when the token limit cuts the text", async () => {
     expect(await resultOf({ content: "Once up", stopReason: "length" })).toMatchObject({ stopReason: "length" });
+  });
+
+  if (api === "google-generative-ai") {
+    it("when more follows a finish reason, and then a long pause", async () => {
+      async function* body() {
+        yield framed(api, vendorEvents(api, "One. "));
+        await sleep(100);
+        yield framed(api, vendorEvents(api, text("Two. ")).slice(0, 1));
+        await sleep(1700);
+        yield framed(api, vendorEvents(api, "Three."));
+      }
+      expect(await resultOf({ body: body() })).toMatchObject({
+        stopReason: "stop",
+        content: [{ text: "One. Two. Three." }],
+      });
+    });
+  }
+
+  it("from a response long enough for its events to be read by template", async () => {
+    const long = 'Say "é" \\ 世界\n🎉. '.repeat(200);
+    const content = [thinking(long), long, toolCall("f", { long })];
+    expect((await resultOf({ content, chunkSize: 3 })).content).toMatchObject([
+      { thinking: long },
+      { text: long },
+      { arguments: { long } },
+    ]);
   });
 
   if (api === "bedrock-converse-stream") return;
