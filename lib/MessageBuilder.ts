@@ -49,6 +49,11 @@ export class MessageBuilder {
     return this.draft.message;
   }
 
+  /** How many blocks have started. */
+  get blockCount(): number {
+    return this.held.length;
+  }
+
   /** Whether any event has been emitted. */
   get started(): boolean {
     return this.state !== "new";
@@ -134,7 +139,7 @@ export class MessageBuilder {
   }
 
   /** Keeps something that only the provider understands. By default it comes after the blocks so far. */
-  addProviderBlock(data: unknown, position: number = this.draft.length): void {
+  addProviderBlock(data: unknown, position: number = this.blockCount): void {
     this.draft.update({ providerBlocks: [...(this.message.providerBlocks ?? []), { position, data }] });
   }
 
@@ -146,7 +151,7 @@ export class MessageBuilder {
   /** Sets the counts that are given, keeps the others, and prices the whole. It is cheap to repeat them. */
   setUsage(tokens: Partial<TokenCounts>): void {
     const usage = updateUsage(this.message.usage, tokens, this.model.cost);
-    if (usage !== this.message.usage) this.draft.message = { ...this.message, usage };
+    if (usage !== this.message.usage) this.draft.update({ usage });
   }
 
   /** Closes the open blocks and emits `done`. Between `stop` and `toolUse`, the content decides. */

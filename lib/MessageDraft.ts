@@ -2,6 +2,7 @@ import type { BlockEvent, DeltaEvent } from "./events.js";
 import type { AssistantContent, AssistantMessage, TextContent, ThinkingContent, ToolCall } from "./messages.js";
 import type { ModelIdentity } from "./model.js";
 import { now } from "./now.js";
+import { blockAt, blockCount, withBlock, withFields } from "./snapshots.js";
 import { ToolArguments } from "./ToolArguments.js";
 import { NO_USAGE } from "./usage.js";
 
@@ -43,12 +44,12 @@ export class MessageDraft {
 
   /** How many blocks there are. */
   get length(): number {
-    return this.message.content.length;
+    return blockCount(this.message);
   }
 
   /** The newest form of a block. */
   block(contentIndex: number): AssistantContent | undefined {
-    return this.message.content[contentIndex];
+    return blockAt(this.message, contentIndex);
   }
 
   /** The argument text of an open tool call. */
@@ -60,7 +61,7 @@ export class MessageDraft {
 
   /** Changes fields of the message. The next event carries them. */
   update(fields: Partial<Omit<AssistantMessage, "content">>): void {
-    this.message = { ...this.message, ...fields };
+    this.message = withFields(this.message, fields);
   }
 
   /** Changes fields of a block. The next event carries them. */
@@ -102,8 +103,6 @@ export class MessageDraft {
   }
 
   private replace(contentIndex: number, block: AssistantContent): AssistantMessage {
-    const content = this.message.content.slice();
-    content[contentIndex] = block;
-    return (this.message = { ...this.message, content });
+    return (this.message = withBlock(this.message, contentIndex, block));
   }
 }

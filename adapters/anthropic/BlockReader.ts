@@ -112,7 +112,7 @@ export class BlockReader {
         return ["toolCall", builder.startToolCall({ id: labelIn(data.id), name, thoughtSignature })];
       }
       default:
-        return [PROVIDER_BLOCK.test(type) ? "provider" : "unknown", builder.message.content.length];
+        return [PROVIDER_BLOCK.test(type) ? "provider" : "unknown", builder.blockCount];
     }
   }
 

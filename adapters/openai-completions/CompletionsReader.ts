@@ -71,7 +71,7 @@ export class CompletionsReader implements ResponseReader {
   private readChoice(choice: JsonObject): void {
     if (choice.delta) this.readMessage(objectIn(choice.delta, "delta"), false);
     // Beside or after deltas, `message` only repeats them.
-    if (choice.message && this.builder.message.content.length === 0) {
+    if (choice.message && this.builder.blockCount === 0) {
       this.readMessage(objectIn(choice.message, "message"), true);
     }
     this.readUsage(choice.usage);

@@ -141,7 +141,7 @@ export class CallItem extends OutputItem {
 
 /** Any other item, such as a search that the provider ran. It is kept as it came. */
 export class OpaqueItem extends OutputItem {
-  private readonly position = this.builder.message.content.length;
+  private readonly position = this.builder.blockCount;
 
   protected complete(item: JsonObject): void {
     this.builder.addProviderBlock(item, this.position);

@@ -1,5 +1,7 @@
-import { ofType, toText, toTextDeltas } from "rx-assistant";
-import { eventsOf, inVirtualTime } from "../support/building.js";
+import fc from "fast-check";
+import { ofType, textOf, toText, toTextDeltas } from "rx-assistant";
+import { from } from "rxjs";
+import { eventsOf, inVirtualTime, watch } from "../support/building.js";
 
 const [t, a, b] = eventsOf((builder) => {
   builder.append(builder.startThinking(), "hmm");
@@ -10,6 +12,20 @@ const [t, a, b] = eventsOf((builder) => {
 const events = { t, a, b: { type: "message_update", message: b.partial, assistantMessageEvent: b } };
 
 describe("selectors", () => {
+  it("toText follows interleaved blocks, and starts again with the next response", () => {
+    const responseOf = (blocks) =>
+      eventsOf((builder) => {
+        for (let count = 0; count < 4; count++) builder.startText();
+        blocks.forEach((block, at) => builder.append(block, `${at}`));
+      });
+    const property = fc.property(fc.array(fc.array(fc.nat(3))), (responses) => {
+      const all = responses.flatMap(responseOf);
+      const expected = all.filter(({ delta }) => delta).map(({ partial }) => textOf(partial));
+      expect(watch(from(all).pipe(toText())).events).toEqual(expected);
+    });
+    fc.assert(property, { seed: 5 });
+  });
+
   it.each([
     ["toText gives the text so far", toText(), "           ---x-y--", { x: "Hel", y: "Hello" }],
     ["toTextDeltas gives each piece", toTextDeltas(), "    ---x-y--", { x: "Hel", y: "lo" }],
