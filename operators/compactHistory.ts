@@ -57,6 +57,7 @@ function compaction(
   const { model, instructions, retry, keepRecentTokens = 20_000 } = config;
   const window = model.contextWindow || Infinity;
   const threshold = window - (config.reserveTokens ?? Math.min(16_384, window / 4));
+  if (reason === "threshold" && window === Infinity) return EMPTY;
   const tokensBefore = estimateContextTokens(context);
   if (reason === "threshold" && tokensBefore <= threshold) return EMPTY;
 

@@ -20,6 +20,8 @@ export class EventHub {
   private readonly listeners = new Set<{ readonly listener: Listener }>();
   private readonly postponed: (() => void)[] = [];
   private isDelivering = false;
+  /** The call of a listener or an extension that is on the stack. */
+  private call: { isAwaited: boolean } | undefined;
   private readonly enqueue = serialize<AgentSessionEvent | (() => void)>((item) =>
     typeof item === "function" ? item() : this.deliver(item),
   );
@@ -70,6 +72,11 @@ export class EventHub {
     return () => void this.listeners.delete(registration);
   }
 
+  /** A listener that asks for a run may well wait for it, so the run must not wait for that listener. */
+  excuseCaller(): void {
+    if (this.call) this.call.isAwaited = false;
+  }
+
   complete(): void {
     this.dispatch(() => {
       this.states.complete();
@@ -89,15 +96,21 @@ export class EventHub {
     const state = reduceState(this.state, event);
     if (state !== this.state) this.states.next(state);
     for (const extension of this.extensions) {
-      const working = attempt(() => extension(event), this.onError);
+      const working = this.tell(extension, event);
       if (working) this.backlog.add(() => working);
     }
     this.events.next(event);
     if (this.listeners.size === 0) return;
     for (const registration of [...this.listeners]) {
-      this.backlog.add(
-        () => this.listeners.has(registration) && attempt(() => registration.listener(event), this.onError),
-      );
+      this.backlog.add(() => this.listeners.has(registration) && this.tell(registration.listener, event));
     }
+  }
+
+  private tell(listener: Listener, event: AgentSessionEvent): PromiseLike<unknown> | undefined {
+    const outer = this.call;
+    const call = (this.call = { isAwaited: true });
+    const working = attempt(() => listener(event), this.onError);
+    this.call = outer;
+    return call.isAwaited ? working : undefined;
   }
 }

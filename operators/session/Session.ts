@@ -67,10 +67,13 @@ export interface Session {
    * Resolves with the run's last response at `agent_settled`, and never rejects.
    */
   prompt(input: string | AgentMessage, options?: PromptOptions): Promise<AssistantMessage>;
-  /** A prompt that is delivered before the next request, once the tools that are running have ended. */
-  steer(input: string | AgentMessage, options?: Pick<PromptOptions, "images">): Promise<AssistantMessage>;
-  /** A prompt that is delivered when the model would otherwise stop. It leaves approvals waiting. */
-  followUp(input: string | AgentMessage, options?: Pick<PromptOptions, "images">): Promise<AssistantMessage>;
+  /**
+   * Sends a prompt that is delivered before the next request, once the running tools have ended.
+   * Returns whether it was accepted: it is not if it is empty or the session is closed.
+   */
+  steer(input: string | AgentMessage, options?: Pick<PromptOptions, "images">): boolean;
+  /** Like `steer`, but it is delivered when the model would otherwise stop, and it leaves approvals waiting. */
+  followUp(input: string | AgentMessage, options?: Pick<PromptOptions, "images">): boolean;
   /** Empties both queues and gives back their text. */
   clearQueue(): QueuedText;
   /** Stops the run or compaction, and resolves when it has ended. Queued messages then start a new run. */

@@ -1,4 +1,4 @@
-import { Subject, type Observable, type Subscription } from "rxjs";
+import { noop, Subject, type Observable, type Subscription } from "rxjs";
 import { whenAborted } from "../../lib/abort.js";
 import type { AgentMessage } from "../../lib/agentEvents.js";
 import { copyData } from "../../lib/copyData.js";
@@ -17,7 +17,7 @@ import { EventHub, type Listener } from "./EventHub.js";
 import { Journal } from "./Journal.js";
 import { memoryStore } from "./memoryStore.js";
 import type { SessionOptions } from "./options.js";
-import { toPromptMessage } from "./PromptQueue.js";
+import { toPromptMessage, type Prompt } from "./PromptQueue.js";
 import { runShell, type ShellExecutor } from "./runShell.js";
 import type { BashOptions, PromptOptions, Session, SessionSettings, SessionStats } from "./Session.js";
 import type { Controls } from "./SessionRuns.js";
@@ -65,7 +65,7 @@ export class SessionShell implements Session {
     this.hub = new EventHub(this.storedState(), extend, report);
     const setup = {
       context: { systemPrompt, tools },
-      config,
+      config: { sessionId: store.header.id, ...config },
       retry: retry || undefined,
       compaction: compaction || undefined,
     };
@@ -99,24 +99,16 @@ export class SessionShell implements Session {
   }
 
   prompt(input: string | AgentMessage, options?: PromptOptions): Promise<AssistantMessage> {
-    return new Promise((resolve) => {
-      try {
-        this.assertOpen();
-        const message = toPromptMessage(input, options?.images);
-        const queue = options?.streamingBehavior && (options.streamingBehavior === "steer" ? "steering" : "followUp");
-        this.conversation.submit({ message, resolve }, queue);
-      } catch (error) {
-        resolve(this.conversation.failedResponse(error));
-      }
-    });
+    this.hub.excuseCaller();
+    return new Promise((resolve) => this.submit(input, options, resolve));
   }
 
-  steer(input: string | AgentMessage, options?: PromptOptions): Promise<AssistantMessage> {
-    return this.prompt(input, { ...options, streamingBehavior: "steer" });
+  steer(input: string | AgentMessage, options?: PromptOptions): boolean {
+    return this.submit(input, { ...options, streamingBehavior: "steer" }, noop);
   }
 
-  followUp(input: string | AgentMessage, options?: PromptOptions): Promise<AssistantMessage> {
-    return this.prompt(input, { ...options, streamingBehavior: "followUp" });
+  followUp(input: string | AgentMessage, options?: PromptOptions): boolean {
+    return this.submit(input, { ...options, streamingBehavior: "followUp" }, noop);
   }
 
   clearQueue(): QueuedText {
@@ -142,6 +134,7 @@ export class SessionShell implements Session {
   }
 
   compact(instructions?: string): Promise<CompactionEndEvent> {
+    this.hub.excuseCaller();
     return new Promise((resolve) => {
       if (!this.closed) return this.conversation.compact({ instructions, resolve });
       resolve({ type: "compaction_end", reason: "manual", aborted: false, willRetry: false, errorMessage: CLOSED });
@@ -150,6 +143,7 @@ export class SessionShell implements Session {
 
   async bash(command: string, { id, excludeFromContext }: BashOptions = {}): Promise<BashResult> {
     const { shell, conversation } = this;
+    this.hub.excuseCaller();
     if (this.closed || !shell) {
       return { output: "", cancelled: false, truncated: false, errorMessage: this.closed ? CLOSED : NO_SHELL };
     }
@@ -238,6 +232,24 @@ export class SessionShell implements Session {
       }),
     );
     return this.closing;
+  }
+
+  private submit(
+    input: string | AgentMessage,
+    options: PromptOptions | undefined,
+    resolve: Prompt["resolve"],
+  ): boolean {
+    let message: AgentMessage;
+    try {
+      this.assertOpen();
+      message = toPromptMessage(input, options?.images);
+    } catch (error) {
+      resolve(this.conversation.failedResponse(error));
+      return false;
+    }
+    const queue = options?.streamingBehavior && (options.streamingBehavior === "steer" ? "steering" : "followUp");
+    this.conversation.submit({ message, resolve }, queue);
+    return true;
   }
 
   private storedState(): SessionState {

@@ -32,7 +32,8 @@ describe("a session's prompts", () => {
     const result$ = new Subject();
     const tools = [tool("wait", () => result$)];
     const { session, seen } = openSession([toolCall("wait"), "Steered", "Later"], { tools });
-    const answers = [session.prompt("go"), session.prompt("later"), session.steer("turn left")];
+    const answers = [session.prompt("go"), session.prompt("later")];
+    expect([session.steer("turn left"), session.steer("")]).toEqual([true, false]);
     expect(session.state.queue).toEqual({ steering: ["turn left"], followUp: ["later"] });
     result$.next("ok");
     result$.complete();
@@ -44,7 +45,7 @@ describe("a session's prompts", () => {
       "assistant: Later",
     ]);
     expect(seen("agent_settled")).toHaveLength(1);
-    expect((await Promise.all(answers)).map(textOf)).toEqual(["Later", "Later", "Later"]);
+    expect((await Promise.all(answers)).map(textOf)).toEqual(["Later", "Later"]);
   });
 
   it.each([
@@ -73,7 +74,7 @@ describe("a session's prompts", () => {
   it("are handed back by clearQueue, and resolve as aborted", async () => {
     const { session, requests } = openSession([stall()]);
     session.prompt("a");
-    const queued = session.steer("b");
+    const queued = session.prompt("b", { streamingBehavior: "steer" });
     expect(session.clearQueue()).toEqual({ steering: ["b"], followUp: [] });
     await session.abort();
     expect((await queued).stopReason).toBe("aborted");
@@ -255,6 +256,27 @@ describe("a session's consumers", () => {
     expect(textOf(await session.prompt("go"))).toBe("ok");
     expect(errors.map(({ name }) => name)).toEqual(["SyntaxError", "SyntaxError", "Error"]);
     expect(heard).toEqual(events);
+  });
+
+  it.each([
+    ["prompt", "message_end"],
+    ["prompt", "agent_settled"],
+    ["steer", "message_end"],
+    ["compact", "agent_settled"],
+    ["abort", "message_end"],
+    ["close", "message_end"],
+  ])("may await %s at %s without waiting for themselves", async (method, type) => {
+    const { session } = openSession(() => "ok");
+    const { promise, open } = gate();
+    let isFirst = true;
+    session.listen(async (event) => {
+      if (event.type !== type || !isFirst) return;
+      isFirst = false;
+      await session[method]("more");
+      open();
+    });
+    await Promise.all([session.prompt("go"), promise]);
+    expect(session.state.status).toBe("idle");
   });
 
   it("stop hearing once removed", () => {

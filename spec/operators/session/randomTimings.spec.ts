@@ -56,7 +56,8 @@ function play(replies, steps) {
     };
     const run = (source) => (id) => {
       // A tool may run only once everyone has seen its call, and the store has it.
-      const isCall = ({ message }) => message?.role === "assistant" && toolCallsOf(message).some((call) => call.id === id);
+      const isCall = ({ message }) =>
+        message?.role === "assistant" && toolCallsOf(message).some((call) => call.id === id);
       const logs = outcome.logs.map((log) => log.filter(({ type }) => type === "message_end"));
       if (![store.entries, ...logs].every((list) => list.some(isCall))) outcome.errors.push(`${id} ran early`);
       return counted(source);
@@ -86,8 +87,9 @@ function play(replies, steps) {
         const slot = outcome.promises.push(undefined) - 1;
         outcome.promises[slot] = session[action](text);
       } else if (action === "clearQueue" || action === "close") {
-        const { steering, followUp } = session.clearQueue();
-        outcome.cleared.push(...steering, ...followUp);
+        // Clearing is an event too, at which another step may queue more.
+        for (let texts; (texts = Object.values(session.clearQueue()).flat()).length > 0;)
+          outcome.cleared.push(...texts);
         if (action === "close") outcome.promises.push(session.close());
       } else if (action === "unsubscribe") {
         leaver.unsubscribe();
@@ -138,8 +140,14 @@ describe("a session under random timings", () => {
       const [events] = logs;
       for (const { type } of events) types.add(type);
 
-      for (const log of logs) expect(log.length === events.length && log.every((event, i) => event === events[i])).toBe(true);
-      expect(events.map(({ type }) => LETTER_OF[type]).join("").replace(/[qeb]/g, "")).toMatch(GRAMMAR);
+      for (const log of logs)
+        expect(log.length === events.length && log.every((event, i) => event === events[i])).toBe(true);
+      expect(
+        events
+          .map(({ type }) => LETTER_OF[type])
+          .join("")
+          .replace(/[qeb]/g, ""),
+      ).toMatch(GRAMMAR);
       expect(session.state).toEqual(events.reduce(reduceState, initial));
       expect(session.state).toMatchObject({ status: "idle", runningTools: [], queue: { steering: [], followUp: [] } });
 
@@ -147,7 +155,9 @@ describe("a session under random timings", () => {
       expect([...heard, ...cleared].sort()).toEqual(sent.sort());
       for (const request of requests) if (!isSummaryRequest(request)) expectSendable(request.context.messages);
       expectSendable(session.messages);
-      expect(lines(createSession({ model: session.model, store }).state.messages)).toEqual(lines(session.state.messages));
+      expect(lines(createSession({ model: session.model, store }).state.messages)).toEqual(
+        lines(session.state.messages),
+      );
 
       expect(left).toEqual({ errors: [], subscriptions: 0, timers: 0 });
       await Promise.all(promises);
