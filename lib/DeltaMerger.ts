@@ -1,11 +1,12 @@
 import { deltaOf, type AnyEvent } from "./anyEvent.js";
 import type { DeltaEvent } from "./events.js";
+import { GrowingText } from "./GrowingText.js";
 import type { AssistantMessage } from "./messages.js";
 
 interface Pending {
   readonly key: number | string;
   latest: AnyEvent;
-  delta: string;
+  readonly delta: GrowingText;
 }
 
 /**
@@ -54,15 +55,15 @@ export class DeltaMerger<T extends AnyEvent> {
   private add(key: number | string, event: AnyEvent, delta: string): void {
     let pending = this.last?.key === key ? this.last : this.pending?.get(key);
     if (!pending) {
-      pending = { key, latest: event, delta: "" };
+      pending = { key, latest: event, delta: new GrowingText() };
       (this.pending ??= new Map()).set(key, pending);
     }
     pending.latest = event;
-    pending.delta += delta;
+    pending.delta.append(delta);
     this.last = pending;
   }
 
-  private merge({ latest, delta }: Pending): AnyEvent {
+  private merge({ latest, delta: { value: delta } }: Pending): AnyEvent {
     if (latest.type === "tool_execution_update") return latest;
     if (latest.type === "bash_execution_update") return { ...latest, delta };
     const partial = this.snapshot!;

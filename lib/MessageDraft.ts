@@ -1,4 +1,5 @@
 import type { BlockEvent, DeltaEvent } from "./events.js";
+import { GrowingText } from "./GrowingText.js";
 import type { AssistantContent, AssistantMessage, TextContent, ThinkingContent, ToolCall } from "./messages.js";
 import type { ModelIdentity } from "./model.js";
 import { now } from "./now.js";
@@ -36,6 +37,8 @@ export function emptyMessage(model: ModelIdentity): AssistantMessage {
  */
 export class MessageDraft {
   private readonly toolArguments = new Map<number, ToolArguments>();
+  /** The text of the block that grew last. */
+  private growing: { readonly contentIndex: number; readonly text: GrowingText } | undefined;
 
   constructor(
     /** The newest snapshot. */
@@ -79,11 +82,14 @@ export class MessageDraft {
   append(contentIndex: number, delta: string): DeltaEvent {
     const block = this.block(contentIndex)!;
     if (block.type === "text") {
-      const partial = this.replace(contentIndex, { ...block, text: block.text + delta });
+      const partial = this.replace(contentIndex, { ...block, text: this.extend(contentIndex, block.text, delta) });
       return { type: "text_delta", contentIndex, delta, partial };
     }
     if (block.type === "thinking") {
-      const partial = this.replace(contentIndex, { ...block, thinking: block.thinking + delta });
+      const partial = this.replace(contentIndex, {
+        ...block,
+        thinking: this.extend(contentIndex, block.thinking, delta),
+      });
       return { type: "thinking_delta", contentIndex, delta, partial };
     }
     const preview = this.argumentsOf(contentIndex).push(delta);
@@ -100,6 +106,13 @@ export class MessageDraft {
     if (block.type === "thinking") return { type: "thinking_end", contentIndex, content: block.thinking, partial };
     this.toolArguments.delete(contentIndex);
     return { type: "toolcall_end", contentIndex, toolCall: block, partial };
+  }
+
+  private extend(contentIndex: number, text: string, delta: string): string {
+    // The index is checked first, since comparing the texts of two blocks would read them whole.
+    const isSame = this.growing?.contentIndex === contentIndex && this.growing.text.value === text;
+    if (!isSame) this.growing = { contentIndex, text: new GrowingText(text) };
+    return this.growing!.text.append(delta).value;
   }
 
   private replace(contentIndex: number, block: AssistantContent): AssistantMessage {

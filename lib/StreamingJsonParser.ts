@@ -1,3 +1,4 @@
+import { GrowingText } from "./GrowingText.js";
 import { tryParseJson } from "./json.js";
 
 /** The deepest nesting that is read. Much deeper values overflow the stack of `JSON.stringify`. */
@@ -21,6 +22,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
   r: "\r",
   t: "\t",
 };
+const LONG_STRING = 256;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const SPACE = 0x20;
@@ -50,6 +52,7 @@ export class StreamingJsonParser {
   private readonly open: OpenContainer[] = [];
   private state: State = "value";
   private token = "";
+  private longString: GrowingText | undefined;
   private escape = "";
   private finished: unknown;
   private shown: unknown;
@@ -103,7 +106,10 @@ export class StreamingJsonParser {
     if (at === text.length) return at;
     if (code === BACKSLASH) {
       this.escape = "\\";
-    } else if (this.state === "keyString") {
+      return at + 1;
+    }
+    this.longString = undefined;
+    if (this.state === "keyString") {
       this.open.at(-1)!.key = this.token;
       this.state = "colon";
     } else {
@@ -125,7 +131,9 @@ export class StreamingJsonParser {
   }
 
   private extendString(text: string): void {
-    this.token += text;
+    // Most strings come in one or two pieces.
+    if (this.token.length < LONG_STRING) this.token += text;
+    else this.token = (this.longString ??= new GrowingText(this.token)).append(text).value;
     if (this.state === "string") this.changed = true;
   }
 

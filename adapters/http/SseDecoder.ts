@@ -1,6 +1,7 @@
 import { createParser, type EventSourceMessage, type EventSourceParser } from "eventsource-parser";
 import { FailureError } from "../../lib/failure.js";
 
+const LONG_CHUNK = 4096;
 const MAX_STRAY_LENGTH = 64 * 1024;
 
 /** Turns the bytes of a `text/event-stream` into events, as soon as each is whole. */
@@ -32,7 +33,11 @@ export class SseDecoder {
     // The parser holds a last CR in case LF follows, which would leave each event of a CR stream waiting for the next.
     if (this.endedInCr && text[0] === "\n") text = text.slice(1);
     this.endedInCr = text[text.length - 1] === "\r";
-    this.parser.feed(this.endedInCr ? `${text}\n` : text);
+    if (this.endedInCr) text += "\n";
+    // The parser copies whatever it is fed onto an unfinished line, so a long chunk finishes that line first.
+    const cut = text.length > LONG_CHUNK ? text.indexOf("\n") + 1 : 0;
+    if (cut > 0) this.parser.feed(text.slice(0, cut));
+    this.parser.feed(text.slice(cut));
   }
 
   /** Gives a last event that lacks its blank line. It may have been cut short. */
