@@ -103,16 +103,20 @@ function messageEnded(state: SessionState, message: SessionMessage): Changes {
 
 function toolChanged(state: SessionState, event: Extract<AgentEvent, { toolCallId: string }>): Changes {
   const { toolCallId, toolName } = event;
-  const isThis = (tool: RunningTool): boolean => tool.toolCallId === toolCallId;
-  const without = (tools: readonly RunningTool[]) => (tools.some(isThis) ? tools.filter((t) => !isThis(t)) : tools);
-  const pendingApprovals = without(state.pendingApprovals);
-  if (event.type === "tool_execution_end") return { runningTools: without(state.runningTools), pendingApprovals };
+  const replace = (tools: readonly RunningTool[], ...replacement: RunningTool[]): readonly RunningTool[] => {
+    const index = tools.findIndex((tool) => tool.toolCallId === toolCallId);
+    if (index >= 0) return tools.toSpliced(index, 1, ...replacement);
+    return replacement.length > 0 ? tools.concat(replacement) : tools;
+  };
+  const { runningTools, pendingApprovals } = state;
+  if (event.type === "tool_execution_end") {
+    return { runningTools: replace(runningTools), pendingApprovals: replace(pendingApprovals) };
+  }
   const tool: RunningTool = { toolCallId, toolName, args: event.args };
-  if (event.type === "tool_execution_start") return { runningTools: [...state.runningTools, tool] };
-  if (event.approval)
-    return { pendingApprovals: event.approval === "pending" ? [...pendingApprovals, tool] : pendingApprovals };
-  const updated = { ...tool, partialResult: event.partialResult };
-  return { runningTools: state.runningTools.map((other) => (isThis(other) ? updated : other)) };
+  if (event.type === "tool_execution_start") return { runningTools: runningTools.concat(tool) };
+  if (event.approval === "pending") return { pendingApprovals: pendingApprovals.concat(tool) };
+  if (event.approval === "approved") return { pendingApprovals: replace(pendingApprovals) };
+  return { runningTools: replace(runningTools, { ...tool, partialResult: event.partialResult }) };
 }
 
 function compactionEnded(state: SessionState, { reason, result, errorMessage }: CompactionEndEvent): Changes {

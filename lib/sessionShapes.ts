@@ -14,5 +14,9 @@ export function isContent(content: unknown): boolean {
 }
 
 function isBlocks(content: unknown): boolean {
-  return Array.isArray(content) && content.every(isJsonObject);
+  return Array.isArray(content) && content.every(isBlock);
+}
+
+function isBlock(block: unknown): boolean {
+  return isJsonObject(block) && (block.type !== "text" || typeof block.text === "string");
 }

@@ -106,6 +106,7 @@ function requestSummary(context: Context, maxTokens: number, config: AgentLoopCo
     responseFormat,
     reasoning,
     signal,
+    whenReady,
     ...rest
   } = config;
   const options = { ...rest, maxTokens, maxRetries: 0, cacheRetention: "none" } as const;

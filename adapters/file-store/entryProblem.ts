@@ -1,6 +1,8 @@
 import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import { isContent, isMessage } from "../../lib/sessionShapes.js";
 
+const CONVERSATION_WORDS = ["message", "compaction", "user", "assistant", "toolResult"];
+
 /** What is wrong with an entry, given the ids before it. Only the fields that a session reads are checked. */
 export function entryProblem(entry: JsonObject, earlierIds: ReadonlySet<unknown>): string | undefined {
   const { type, id, parentId } = entry;
@@ -9,7 +11,16 @@ export function entryProblem(entry: JsonObject, earlierIds: ReadonlySet<unknown>
   if (parentId !== null && !earlierIds.has(parentId)) {
     return `follows the entry ${JSON.stringify(parentId)}, which is not on an earlier line`;
   }
+  const misspelt = [type, (entry.message as JsonObject | undefined)?.role].find(isMisspelt);
+  if (misspelt) return `has the misspelt type or role ${JSON.stringify(misspelt)}`;
   return hasItsFields(entry, earlierIds) ? undefined : `is not a valid "${type}" entry`;
+}
+
+// Unknown types and roles are skipped, so a slip in a known one would drop part of the conversation in silence.
+function isMisspelt(word: unknown): boolean {
+  if (typeof word !== "string" || CONVERSATION_WORDS.includes(word)) return false;
+  const letters = word.normalize("NFKC").replace(/\W/g, "").toLowerCase();
+  return CONVERSATION_WORDS.some((known) => known.toLowerCase() === letters);
 }
 
 function hasItsFields(entry: JsonObject, earlierIds: ReadonlySet<unknown>): boolean {

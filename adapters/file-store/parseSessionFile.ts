@@ -27,7 +27,7 @@ interface Line {
 /** Reads a session file, or throws an error that says which line is wrong and why. */
 export function parseSessionFile(bytes: Buffer): SessionFile {
   const lines = splitLines(bytes);
-  const tornAt = isTorn(lines) ? lines.pop()!.offset : undefined;
+  const tornAt = isTorn(lines, bytes) ? lines.pop()!.offset : undefined;
   const first = lines.shift();
   const header = first && parseHeader(first);
   const entries: SessionEntry[] = [];
@@ -64,9 +64,11 @@ function splitLines(bytes: Buffer): Line[] {
   return lines;
 }
 
-function isTorn(lines: readonly Line[]): boolean {
+function isTorn(lines: readonly Line[], bytes: Buffer): boolean {
   const last = lines.at(-1);
   if (!last || tryParseJson(last.text) !== undefined) return false;
+  // A line that reached its closing brace and its line break was written whole, and spoilt later.
+  if (/\},?$/.test(last.text.slice(-2)) && bytes.includes(LF, last.offset)) return false;
   // A file of one line that does not begin like a header is someone else's, and must be left alone.
   return lines.length > 1 || HEADER_START.startsWith(last.text.slice(0, HEADER_START.length));
 }
@@ -78,9 +80,8 @@ function parseHeader(line: Line): SessionHeader {
   }
   const { version = 1 } = header;
   if (version === SESSION_VERSION) return header as unknown as SessionHeader;
-  const advice =
-    Number(version) < SESSION_VERSION ? "Open it in Pi once to convert it" : "It needs a newer rx-assistant";
-  throw new Error(`its format version is ${JSON.stringify(version)}, not ${SESSION_VERSION}. ${advice}`);
+  const advice = version === 1 || version === 2 ? ". Open it in Pi once to convert it" : "";
+  throw new Error(`its format version is ${JSON.stringify(version)}, and only ${SESSION_VERSION} can be read${advice}`);
 }
 
 function parseLine(line: Line): unknown {

@@ -10,7 +10,9 @@ export function applyCompaction(
   messages: readonly AgentMessage[],
   { summary, summarizedMessages }: Pick<CompactionResult, "summary" | "summarizedMessages">,
 ): AgentMessage[] {
-  return [summaryMessage(summary), ...messages.slice(summarizedMessages).map(withoutUsage)];
+  // Pi 1.x keeps the prompt and the tools in such messages.
+  const system = messages.slice(0, summarizedMessages).filter(({ role }) => (role as string) === "system");
+  return [...system, summaryMessage(summary), ...messages.slice(summarizedMessages).map(withoutUsage)];
 }
 
 /** How a model is given a summary. */
@@ -19,8 +21,8 @@ export function summaryMessage(summary: string): UserMessage {
 }
 
 /** Whether `summaryMessage` made this message. */
-export function isSummaryMessage(message: AgentMessage | undefined): boolean {
-  return message?.role === "user" && typeof message.content === "string" && message.content.startsWith(PREAMBLE);
+export function isSummaryMessage(message: AgentMessage): boolean {
+  return message.role === "user" && typeof message.content === "string" && message.content.startsWith(PREAMBLE);
 }
 
 /** A kept response's usage measured the history before the compaction, and would trigger another. */

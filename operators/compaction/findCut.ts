@@ -12,7 +12,8 @@ export interface KeepLimits {
 
 /** How many messages to summarise, from the start, or 0 if there are none. No call is parted from its results. */
 export function findCut(messages: readonly AgentMessage[], { keepTokens, lastResultsTokens }: KeepLimits): number {
-  const earliest = isSummaryMessage(messages[0]) ? 2 : 1;
+  // A summary alone is not worth summarising again.
+  const earliest = messages.findIndex(isSummaryMessage) + 2;
   let cut = 0;
   let tokens = 0;
   let isWithinTurn = false;

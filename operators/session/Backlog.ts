@@ -40,13 +40,3 @@ export class Backlog {
     this.wait = undefined;
   }
 }
-
-/** Calls `action`, and gives `onError` whatever it throws or rejects with. Returns a Promise only if `action` does. */
-export function attempt(action: () => unknown, onError: (error: unknown) => void): PromiseLike<unknown> | undefined {
-  try {
-    const result = action();
-    return isPromiseLike(result) ? result.then(undefined, onError) : undefined;
-  } catch (error) {
-    return void onError(error);
-  }
-}

@@ -3,7 +3,8 @@ import { serialize } from "../../lib/serialize.js";
 import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
 import { reduceState } from "../../lib/sessionReducer.js";
 import type { SessionState } from "../../lib/sessionState.js";
-import { attempt, Backlog } from "./Backlog.js";
+import { Backlog } from "./Backlog.js";
+import { callSafely } from "./callSafely.js";
 
 /** Is given each event, and may return a Promise to be waited for. */
 export type Listener = (event: AgentSessionEvent) => unknown;
@@ -109,7 +110,7 @@ export class EventHub {
   private tell(listener: Listener, event: AgentSessionEvent): PromiseLike<unknown> | undefined {
     const outer = this.call;
     const call = (this.call = { isAwaited: true });
-    const working = attempt(() => listener(event), this.onError);
+    const working = callSafely(() => listener(event), this.onError);
     this.call = outer;
     return call.isAwaited ? working : undefined;
   }

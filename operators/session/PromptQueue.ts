@@ -7,6 +7,9 @@ import type { QueuedText } from "../../lib/sessionEvents.js";
 import { isContent, isMessage } from "../../lib/sessionShapes.js";
 import type { QueueMode } from "./Session.js";
 
+// A session makes these itself, and treats them in its own way when it reads its history.
+const RESERVED_ROLES = new Set(["system", "bashExecution", "compactionSummary", "branchSummary"]);
+
 /** A message for the model, and whoever waits for its answer. */
 export interface Prompt {
   readonly message: AgentMessage;
@@ -54,8 +57,11 @@ export function toPromptMessage(input: string | AgentMessage, images: readonly I
   const given =
     typeof input === "string" ? { role: "user", content: [{ type: "text", text: input }], timestamp: now() } : input;
   const message = copyData(images.length > 0 ? withImages(given as AgentMessage, images) : given);
-  if (isMessage(message)) return message as AgentMessage;
-  throw new FailureError("invalid_request", "A prompt must be a string, or a message with a role and content.");
+  if (isMessage(message) && !RESERVED_ROLES.has((message as AgentMessage).role)) return message as AgentMessage;
+  throw new FailureError(
+    "invalid_request",
+    "A prompt must be a string, or a message with content and a role such as user.",
+  );
 }
 
 function withImages(message: AgentMessage, images: readonly ImageContent[]): object {

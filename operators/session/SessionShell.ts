@@ -10,7 +10,7 @@ import type { SessionEntry, SessionEntryBody, SessionHeader } from "../../lib/se
 import type { AgentSessionEvent, CompactionEndEvent, QueuedText } from "../../lib/sessionEvents.js";
 import type { BashResult, SessionMessage } from "../../lib/sessionMessages.js";
 import { EMPTY_STATE, type SessionState } from "../../lib/sessionState.js";
-import { attempt } from "./Backlog.js";
+import { callSafely } from "./callSafely.js";
 import { Conversation } from "./Conversation.js";
 import { conversationOf, lastTextOf, nameOf, statsOf, thinkingLevelOf } from "./describeEntries.js";
 import { EventHub, type Listener } from "./EventHub.js";
@@ -45,7 +45,7 @@ export class SessionShell implements Session {
   constructor(options: SessionOptions) {
     const { store = memoryStore(), extensions = [], onError = console.error, shell, signal, ...forRuns } = options;
     const { systemPrompt, tools, retry, compaction, thinkingLevel, steeringMode, followUpMode, ...config } = forRuns;
-    const report = (error: unknown): void => void attempt(() => onError(error), console.error);
+    const report = (error: unknown): void => void callSafely(() => onError(error), console.error);
     this.journal = new Journal(store, (error) => {
       report(error);
       this.hub.amendState({ errorMessage: describeError(error) });

@@ -1,7 +1,8 @@
 import type { WhenReady } from "../../lib/request.js";
 import type { SessionEntry, SessionStore } from "../../lib/sessionEntries.js";
 import { isPromiseLike } from "../../lib/whenReady.js";
-import { attempt, Backlog } from "./Backlog.js";
+import { Backlog } from "./Backlog.js";
+import { callSafely } from "./callSafely.js";
 
 /** Copies a growing list of entries to a store, in order. After a failure it starts again from the entry that failed. */
 export class StoreWriter {
@@ -24,7 +25,7 @@ export class StoreWriter {
 
   /** Writes the entries that are not stored yet. */
   flush(): void {
-    this.backlog.add(() => attempt(() => this.writeRest(), this.fail));
+    this.backlog.add(() => callSafely(() => this.writeRest(), this.fail));
   }
 
   /** Runs `action` when the writes so far have succeeded or failed. */
@@ -36,7 +37,7 @@ export class StoreWriter {
   close(): Promise<void> {
     this.flush();
     return new Promise((resolve, reject) => {
-      this.backlog.add(() => attempt(() => this.store.close?.(), reject));
+      this.backlog.add(() => callSafely(() => this.store.close?.(), reject));
       this.backlog.add(() => (this.failure ? reject(this.failure.error) : resolve()));
     });
   }

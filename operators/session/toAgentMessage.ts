@@ -21,7 +21,8 @@ export function toAgentMessage(message: SessionMessage): AgentMessage {
     case "bashExecution":
       return { role: "user", content: describeCommand(message) };
     case "custom":
-      return { role: "user", content: message.content };
+      // An application may use this role for messages of another shape.
+      return message.customType === undefined ? (message as never) : { role: "user", content: message.content };
     default:
       return message;
   }

@@ -109,10 +109,17 @@ describe("fileStore", () => {
 
   it.each([
     ["a corrupt line", `${HEADER}\r\n\r\n{"type":"mess\r\n${entry("a", null)}`, "line 3 is not valid JSON"],
+    ["a last line spoilt by an edit", CLEAN.replace(/}\n$/, ",}\n"), "line 3 is not valid JSON"],
+    ["a misspelt type", CLEAN.replace('"message",', '"Message ",'), 'line 2 has the misspelt type or role "Message "'],
+    ["a text block without text", CLEAN.replace('"éa🎉"', '[{"type":"text"}]'), 'line 2 is not a valid "message"'],
     ["a line that is no entry", `${HEADER}\n[1]\n`, "line 2 is not a session entry"],
     ["a deleted line", `${HEADER}\n${entry("b", "a")}\n`, 'line 2 follows the entry "a"'],
     ["a repeated line", `${CLEAN}${entry("b", "a")}\n`, 'line 4 repeats the id "b"'],
-    ["a broken message", `${HEADER}\n${entry("a", null, { type: "message", message: { role: "assistant" } })}\n`, 'line 2 is not a valid "message"'],
+    [
+      "a broken message",
+      `${HEADER}\n${entry("a", null, { type: "message", message: { role: "assistant" } })}\n`,
+      'line 2 is not a valid "message"',
+    ],
     ["two files joined", CLEAN + CLEAN, "line 4 is a second header"],
     ["a newer version", CLEAN.replace('"version":3', '"version":4') + '{"torn', "its format version is 4"],
     ["an older version", CLEAN.replace('"version":3,', ""), "its format version is 1"],
@@ -166,7 +173,11 @@ describe("a second writer", () => {
 
   it.each([
     ["appends", () => fs.appendFileSync(path, `${entry("z", null)}\n`), "another writer changed it"],
-    ["replaces the file", () => (fs.copyFileSync(path, `${path}~`), fs.renameSync(`${path}~`, path)), "another writer changed it"],
+    [
+      "replaces the file",
+      () => (fs.copyFileSync(path, `${path}~`), fs.renameSync(`${path}~`, path)),
+      "another writer changed it",
+    ],
     ["deletes the file", () => fs.rmSync(path), "it was moved or deleted"],
   ])("that ignores the lock and %s is noticed at the next write", async (_name, interfere, cause) => {
     const { session, requests } = openSession([], { store: fileStore(path) });

@@ -33,6 +33,14 @@ describe("findCut", () => {
   });
 });
 
+describe("applyCompaction", () => {
+  it("keeps the system messages of Pi 1.x", () => {
+    const system = { role: "system", content: "Be brief." };
+    const compacted = applyCompaction([system, user("a"), user("b")], { summary: "Summary", summarizedMessages: 2 });
+    expect(compacted).toEqual([system, user(expect.stringContaining("Summary")), user("b")]);
+  });
+});
+
 describe("compactHistory", () => {
   const history = Array.from({ length: 40 }, (_, index) => user(long(`fact${index}`)));
 

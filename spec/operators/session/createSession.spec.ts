@@ -22,11 +22,14 @@ describe("a session's prompts", () => {
     expect(requests[0].context.messages[0].content).toEqual([{ type: "text", text: "What is it?" }, image]);
   });
 
-  it.each([[" "], [undefined], [{ content: "no role" }], [{ role: "user" }]])("refuse %j as a value", async (input) => {
-    const { session } = openSession([]);
-    expect(await session.prompt(input)).toMatchObject({ stopReason: "error", failure: { kind: "invalid_request" } });
-    expect(session.entries).toEqual([]);
-  });
+  it.each([[" "], [undefined], [{ content: "no role" }], [{ role: "user" }], [{ role: "system", content: "x" }]])(
+    "refuse %j as a value",
+    async (input) => {
+      const { session } = openSession([]);
+      expect(await session.prompt(input)).toMatchObject({ stopReason: "error", failure: { kind: "invalid_request" } });
+      expect(session.entries).toEqual([]);
+    },
+  );
 
   it("are queued during a run: steering before the next request, the rest when the model would stop", async () => {
     const result$ = new Subject();

@@ -164,5 +164,5 @@ describe("a session under random timings", () => {
     });
     await fc.assert(property, { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 400) });
     expect(types.size).toBe(21);
-  }, 300000);
+  });
 });
