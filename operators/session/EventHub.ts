@@ -1,4 +1,4 @@
-import { BehaviorSubject, Subject, type Observable } from "rxjs";
+import { BehaviorSubject, Observable, Subject } from "rxjs";
 import { serialize } from "../../lib/serialize.js";
 import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
 import { reduceState } from "../../lib/sessionReducer.js";
@@ -33,7 +33,12 @@ export class EventHub {
     private readonly onError: (error: unknown) => void,
   ) {
     this.states = new BehaviorSubject(initial);
-    this.state$ = this.states.asObservable();
+    this.state$ = new Observable((subscriber) => {
+      // The first state is a delivery too: what its subscriber does must not overtake it.
+      const join = () => void this.states.subscribe(subscriber);
+      if (this.isDelivering) join();
+      else this.dispatch(join);
+    });
     this.events$ = this.events.asObservable();
   }
 

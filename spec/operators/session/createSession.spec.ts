@@ -218,6 +218,16 @@ describe("a session's consumers", () => {
     expect(order).toEqual(["state", "extension x", "subscriber", "listener"]);
   });
 
+  it("see states in order when the first one makes them act", () => {
+    const { session } = openSession([]);
+    const names = [];
+    session.state$.subscribe(({ name }) => {
+      if (!name) session.setName("x");
+      names.push(name);
+    });
+    expect(names).toEqual([undefined, "x"]);
+  });
+
   it("hold the tools back until a listener is done with the message that calls them", async () => {
     const execute = jest.fn();
     const { promise, open } = gate();
