@@ -11,6 +11,7 @@ import { FORMATS } from "./encodeReply.js";
 import { Exchange, type EventsResponse } from "./Exchange.js";
 import { promptOf, routeOf, type LoopbackRequest } from "./LoopbackRequest.js";
 import type { RawResponse } from "./RawResponse.js";
+import { refusalOf } from "./strict/refusalOf.js";
 
 /** A response that is written by hand. */
 export interface HandledResponse {
@@ -58,7 +59,7 @@ const MAX_REQUEST_BYTES = 256 * 1024 * 1024;
  * await server.close();
  */
 export async function startLoopback(options: LoopbackOptions): Promise<Loopback> {
-  const { responses, cors, check } = options;
+  const { responses, cors, check = refusalOf } = options;
   const requests: LoopbackRequest[] = [];
   const plan = createPlanner(options);
   let connections = 0;
@@ -76,7 +77,7 @@ export async function startLoopback(options: LoopbackOptions): Promise<Loopback>
     const { api } = route;
     const json = tryParseJson(bodyText);
     const body = isJsonObject(json) ? json : {};
-    const refusal = check === false ? undefined : body === json ? check?.(api, body) : "The body is not a JSON object.";
+    const refusal = check === false ? undefined : body === json ? check(api, body) : "The body is not a JSON object.";
     const modelId = route.modelId ?? `${body.model}`;
     const received = { api, modelId, method, path, headers, body, bodyText, prompt: promptOf(body), refusal };
     const exchange = new Exchange({ index: requests.length, ...received }, response, options.separateWrites);

@@ -49,6 +49,7 @@ export function responseTo<TRequest extends { readonly index: number }, TRespons
   request: TRequest,
 ): TResponse | PromiseLike<TResponse> {
   if (typeof script === "function") return script(request);
+  if (!Array.isArray(script)) throw new TypeError("responses must be an array or a function.");
   if (request.index >= script.length) {
     const problem = `The script has run out of responses: it has ${script.length}, and this is request ${request.index + 1}.`;
     throw new FailureError("invalid_request", problem);

@@ -1,0 +1,103 @@
+import type { AgentEvent } from "../../../lib/agentEvents.js";
+import type { AssistantMessageEvent } from "../../../lib/events.js";
+import { describeError } from "../../../lib/failure.js";
+import type { AgentSessionEvent } from "../../../lib/sessionEvents.js";
+import type { Layer, LayerEvents } from "../layers.js";
+import { createPlanner } from "../planReply.js";
+import type { ScriptedResponse } from "../script.js";
+import { ResponseSketch } from "./ResponseSketch.js";
+import { RunSketch } from "./RunSketch.js";
+
+/** A diagram and its values: the arguments of `cold`, `hot` or `toBe`. */
+export type Marbles<T> = [diagram: string, values: Record<string, T>];
+
+const RESPONSE = "[w]{h}<j>eb";
+const RUN = `${RESPONSE}AaTtUuMmXpxOo`;
+const VOCABULARY: Record<Layer, string> = { stream: `sd${RESPONSE}`, agent: RUN, session: `${RUN}zRrCcSYyqnil$` };
+
+/** RxJS's own syntax, which is a time such as `10ms ` or one of its signs; or else a marble. */
+const TOKEN = /(?<=^| )\d+(?:\.\d+)?(?:ms|s|m) |[\s\-()|#^]|(.)/gu;
+
+/** Each event gets a key of its own from a private-use plane, where RxJS's syntax cannot be. */
+const FIRST_KEY = 0xf0000;
+
+/**
+ * The events of a diagram, one for each marble, with real snapshots. Its timing is ignored.
+ * `responses` give the content of its responses in turn, which is spread over the deltas that are drawn.
+ *
+ * @example
+ * eventsOf("stream", "s[ww]d", "Hi there"); // start, text_start, "Hi t", "here", text_end, done
+ */
+export function eventsOf<L extends Layer>(
+  layer: L,
+  diagram: string,
+  ...responses: ScriptedResponse[]
+): LayerEvents[L][] {
+  const marbles = [...diagram.matchAll(TOKEN)].filter(([, symbol]) => symbol);
+  const symbols = marbles.map(([symbol]) => symbol).join("");
+  const plan = createPlanner({});
+  let count = 0;
+  const nextResponse = () =>
+    new ResponseSketch(plan(responses[count++] ?? [], 0), (block) => plan(block, 0).blocks[0]!, `response_${count}`);
+  const sketch = layer === "stream" ? nextResponse() : new RunSketch(layer, nextResponse);
+
+  return marbles.map(({ 0: symbol, index }, position) => {
+    try {
+      if (!VOCABULARY[layer].includes(symbol)) throw new Error(`the ${layer} layer's marbles are ${VOCABULARY[layer]}`);
+      return sketch.eventAt(symbols, position) as LayerEvents[L];
+    } catch (error) {
+      throw new Error(`Cannot draw "${symbol}": ${describeError(error)}.\n\n${diagram}\n${"^".padStart(index + 1)}`);
+    }
+  });
+}
+
+/**
+ * A diagram of layer 1, to spread into `cold` or `hot`.
+ *
+ * @example
+ * const source = cold(...streamMarbles("-s[w-w]d|", text("Hel", "lo")));
+ */
+export function streamMarbles(diagram: string, response?: ScriptedResponse): Marbles<AssistantMessageEvent> {
+  return withValues(diagram, eventsOf("stream", diagram, response ?? []));
+}
+
+/** A diagram of layer 2, to spread into `cold` or `hot`. */
+export function agentMarbles(diagram: string, ...responses: ScriptedResponse[]): Marbles<AgentEvent> {
+  return withValues(diagram, eventsOf("agent", diagram, ...responses));
+}
+
+/** A diagram of layer 3, to spread into `cold` or `hot`. */
+export function sessionMarbles(diagram: string, ...responses: ScriptedResponse[]): Marbles<AgentSessionEvent> {
+  return withValues(diagram, eventsOf("session", diagram, ...responses));
+}
+
+/**
+ * Writes a diagram from what happens at each frame, which saves counting the frames that a group takes up.
+ *
+ * @example
+ * atFrames({ 0: "ATUuM", 1000: "[w]mta|" }); // "(ATUuM) 993ms ([w]mta|)"
+ */
+export function atFrames(frames: Readonly<Record<number, string>>): string {
+  let diagram = "";
+  let now = 0;
+  for (const [frame, marbles] of Object.entries(frames)) {
+    const wait = Number(frame) - now;
+    if (wait < 0) {
+      throw new RangeError(`Frame ${frame} cannot be drawn: in RxJS the group before it lasts until frame ${now}.`);
+    }
+    const symbols = marbles.replace(/\s/g, "");
+    const group = symbols.length > 1 ? `(${symbols})` : symbols;
+    diagram += (wait > 0 ? ` ${wait}ms ` : "") + group;
+    now += wait + group.length;
+  }
+  return diagram;
+}
+
+function withValues<T>(diagram: string, events: readonly T[]): Marbles<T> {
+  const keyOf = (index: number) => String.fromCodePoint(FIRST_KEY + index);
+  let count = 0;
+  return [
+    diagram.replace(TOKEN, (token, symbol?: string) => (symbol ? keyOf(count++) : token)),
+    Object.fromEntries(events.map((event, index) => [keyOf(index), event])),
+  ];
+}
