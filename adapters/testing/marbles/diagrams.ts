@@ -18,8 +18,9 @@ const VOCABULARY: Record<Layer, string> = { stream: `sd${RESPONSE}`, agent: RUN,
 /** RxJS's own syntax, which is a time such as `10ms ` or one of its signs; or else a marble. */
 const TOKEN = /(?<=^| )\d+(?:\.\d+)?(?:ms|s|m) |[\s\-()|#^]|(.)/gu;
 
-/** Each event gets a key of its own from a private-use plane, where RxJS's syntax cannot be. */
-const FIRST_KEY = 0xf0000;
+/** Each event gets a key of its own: outside ASCII, and one code unit long, since RxJS finds `^` by `indexOf`. */
+const FIRST_KEY = 0x100;
+const MAX_MARBLES = 50_000;
 
 /**
  * The events of a diagram, one for each marble, with real snapshots. Its timing is ignored.
@@ -94,6 +95,7 @@ export function atFrames(frames: Readonly<Record<number, string>>): string {
 }
 
 function withValues<T>(diagram: string, events: readonly T[]): Marbles<T> {
+  if (events.length > MAX_MARBLES) throw new RangeError(`A diagram can have at most ${MAX_MARBLES} marbles.`);
   const keyOf = (index: number) => String.fromCodePoint(FIRST_KEY + index);
   let count = 0;
   return [

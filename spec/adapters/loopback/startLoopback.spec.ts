@@ -44,7 +44,8 @@ describe.each(LOOPBACK_APIS)("the loopback server, as %s", (api) => {
     expect((await resultOf({ content: "Hello", stopReason: "length" })).stopReason).toBe("length");
   });
 
-  const KINDS = "rate_limit overloaded server network timeout auth quota context_overflow invalid_request content_filter protocol";
+  const KINDS =
+    "rate_limit overloaded server network timeout auth quota context_overflow invalid_request content_filter protocol";
   it.each(KINDS.split(" "))("fails with %s, before the stream and within it", async (kind) => {
     await serve([failure(kind), failure(kind, { content: "Hello" })]);
     expect((await ask().result()).failure.kind).toBe(kind);
@@ -83,11 +84,18 @@ describe("the loopback server", () => {
   it("reports the end of its script, and mistakes in it, as errors that are not retried", async () => {
     await serve([{ text: "Hi" }]);
     expect(await ask()).toMatchObject({ errorMessage: expect.stringContaining("A scripted response is") });
-    expect(await ask()).toMatchObject({ errorMessage: expect.stringContaining("run out"), failure: { retryable: false } });
+    expect(await ask()).toMatchObject({
+      errorMessage: expect.stringContaining("run out"),
+      failure: { retryable: false },
+    });
   });
 
   it("refuses what the vendor would, unless told otherwise", async () => {
-    const body = JSON.stringify({ model: "m", max_tokens: 9, messages: [{ role: "user", content: [{ type: "text", text: "" }] }] });
+    const body = JSON.stringify({
+      model: "m",
+      max_tokens: 9,
+      messages: [{ role: "user", content: [{ type: "text", text: "" }] }],
+    });
     await serve(() => "Hi");
     const refused = await post("/v1/messages", body);
     expect([refused.status, (await refused.json()).error.message]).toEqual([400, server.requests[0].refusal]);
@@ -109,7 +117,9 @@ describe("the loopback server", () => {
       yield Uint8Array.of(98);
     }
     const raw = { status: 418, headers: { "Content-Type": "text/plain" }, body: body() };
-    await serve([raw, { events: [{ type: "ping" }, "[DONE]"] }, { handle: (response) => response.end("c") }], { check: false });
+    await serve([raw, { events: [{ type: "ping" }, "[DONE]"] }, { handle: (response) => response.end("c") }], {
+      check: false,
+    });
     const first = await post("/v1/messages");
     expect([first.status, first.headers.get("content-type"), await first.text()]).toEqual([418, "text/plain", "ab"]);
     expect(await (await post("/v1/messages")).text()).toBe('event: ping\ndata: {"type":"ping"}\n\ndata: [DONE]\n\n');

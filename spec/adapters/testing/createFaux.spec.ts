@@ -46,7 +46,12 @@ describe("createFaux", () => {
       return [await ask(faux).result(), await ask(faux).result()];
     };
     const messages = await run();
-    expect(messages.flatMap(({ content }) => content.map(({ id }) => id))).toEqual(["call_1", "call_2", "call_3", "call_4"]);
+    expect(messages.flatMap(({ content }) => content.map(({ id }) => id))).toEqual([
+      "call_1",
+      "call_2",
+      "call_3",
+      "call_4",
+    ]);
     expect(messages.map(({ timestamp }) => timestamp)).toEqual([0, 0]);
     expect(await run()).toEqual(messages);
   });
@@ -60,8 +65,15 @@ describe("createFaux", () => {
 
   it("estimates usage, takes it from the script, and prices it", async () => {
     const model = { cost: { input: 1e6, output: 2e6, cacheRead: 0, cacheWrite: 0 } };
-    expect((await play("Hello you", { model }).result()).usage).toMatchObject({ input: 2, output: 3, cost: { total: 8 } });
-    expect((await play({ content: "Hi", usage: { input: 50 } }).result()).usage).toMatchObject({ input: 50, output: 1 });
+    expect((await play("Hello you", { model }).result()).usage).toMatchObject({
+      input: 2,
+      output: 3,
+      cost: { total: 8 },
+    });
+    expect((await play({ content: "Hi", usage: { input: 50 } }).result()).usage).toMatchObject({
+      input: 50,
+      output: 1,
+    });
   });
 
   it.each([
@@ -125,7 +137,9 @@ describe("createFaux", () => {
     const seen = [];
     let release;
     const pause = new Promise((resolve) => (release = resolve));
-    const response = ask(createFaux({ responses: ["Hello"] }), { whenReady: () => (seen.length === 3 ? pause : undefined) });
+    const response = ask(createFaux({ responses: ["Hello"] }), {
+      whenReady: () => (seen.length === 3 ? pause : undefined),
+    });
     response.subscribe((event) => seen.push(event));
     await Promise.resolve();
     expect(seen).toMatchDiagram("s[w");

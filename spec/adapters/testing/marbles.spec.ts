@@ -20,7 +20,10 @@ describe("eventsOf", () => {
   it("makes up content, and gives each event its own snapshot", () => {
     const events = eventsOf("stream", "s[ww]<jj>d");
     expect(events.slice(1, 5).map(({ partial }) => partial.content[0].text)).toEqual(["", "one", "one two", "one two"]);
-    expect(events.at(-1)).toMatchObject({ reason: "toolUse", message: { content: [{}, { arguments: { query: "one two" } }] } });
+    expect(events.at(-1)).toMatchObject({
+      reason: "toolUse",
+      message: { content: [{}, { arguments: { query: "one two" } }] },
+    });
   });
 
   it("spreads given content over the deltas, in whole characters", () => {
@@ -30,7 +33,10 @@ describe("eventsOf", () => {
   });
 
   it("takes a failure from the script", () => {
-    expect(eventsOf("stream", "e", rateLimit(5))[0].error.failure).toMatchObject({ kind: "rate_limit", retryAfterMs: 5 });
+    expect(eventsOf("stream", "e", rateLimit(5))[0].error.failure).toMatchObject({
+      kind: "rate_limit",
+      retryAfterMs: 5,
+    });
   });
 
   it("gives each response of a run its own content, and tool events the ids of the calls", () => {
@@ -100,7 +106,9 @@ describe("marbles", () => {
 
 describe("assertMarbles", () => {
   const compare = (diagram, expected, values?) => () =>
-    runMarbles(({ cold, expectObservable }) => expectObservable(cold(...streamMarbles(diagram))).toBe(expected, values));
+    runMarbles(({ cold, expectObservable }) =>
+      expectObservable(cold(...streamMarbles(diagram))).toBe(expected, values),
+    );
 
   it("prints both diagrams aligned, and names the first difference", () => {
     expect(compare("s([w)w]d|", "s([w)]d|")).toThrow(

@@ -52,7 +52,10 @@ describe("verifyProtocol", () => {
   });
 
   it("accepts a real run with tools and a retry, throttled or not", async () => {
-    const reply = { content: [thinking("Let me see."), "Looking it up.", toolCall("look", { a: [1] })], interleave: true };
+    const reply = {
+      content: [thinking("Let me see."), "Looking it up.", toolCall("look", { a: [1] })],
+      interleave: true,
+    };
     const tools = [{ name: "look", description: "", parameters: {}, execute: () => of("half", "whole") }];
     for (const view of [(source) => source, throttleRender()]) {
       const config = createFaux({ responses: [reply, cutAfter(1, "It is"), "It is here."] });
@@ -158,7 +161,10 @@ describe("verifyProtocol", () => {
 
   it("finds an error notification, and keeps it as the cause", async () => {
     const cause = new Error("boom");
-    const source = concat(of(TEXT[0]), throwError(() => cause)).pipe(verifyProtocol());
+    const source = concat(
+      of(TEXT[0]),
+      throwError(() => cause),
+    ).pipe(verifyProtocol());
     await expect(collect(source)).rejects.toMatchObject({ rule: "no-error", index: 1, cause });
   });
 
@@ -197,7 +203,12 @@ describe("verifyProtocol", () => {
 describe("matchers", () => {
   it("point at the event that breaks the protocol", () => {
     expect(() => expect(without(TEXT, 4)).toFollowProtocol()).toThrow(
-      ['Event 4 (done) breaks the rule "blocks": a block is still open.', "", "events    s[wwd", "              ^"].join("\n"),
+      [
+        'Event 4 (done) breaks the rule "blocks": a block is still open.',
+        "",
+        "events    s[wwd",
+        "              ^",
+      ].join("\n"),
     );
     expect(without(TEXT, 4)).not.toFollowProtocol();
     expect(() => expect(TEXT).not.toFollowProtocol()).toThrow("should not");
