@@ -1,5 +1,6 @@
 import type { ToolResult } from "./agentEvents.js";
 import { copyData } from "./copyData.js";
+import { describeError } from "./failure.js";
 import { isJsonObject, type JsonObject } from "./json.js";
 import type { ImageContent, TextContent } from "./messages.js";
 
@@ -12,6 +13,7 @@ export function errorResult(text: string): ToolResult {
 
 /** Makes a well-formed result of whatever a tool gave. Later changes to `output` do not reach it. */
 export function toToolResult(output: unknown): ToolResult {
+  if (output instanceof Error) return errorResult(describeError(output));
   const data = copyData(output);
   if (!isResult(data)) return { content: data === undefined || data === null ? [] : [textBlock(data)] };
   const blocks: unknown[] = [data.content ?? []].flat();

@@ -1,4 +1,4 @@
-import { defaultIfEmpty, isObservable, noop, Observable, Subject, take, throwError, type Subscriber } from "rxjs";
+import { finalize, isObservable, noop, Observable, Subject, take, throwError, type Subscriber } from "rxjs";
 import type { AgentEvent } from "../../lib/agentEvents.js";
 import { fromEventually, type Eventually } from "../../lib/eventually.js";
 import { abortedError } from "../../lib/failure.js";
@@ -10,6 +10,8 @@ import { isPromiseLike } from "../../lib/whenReady.js";
  * Promises, so it is as synchronous as they are, and it resumes from a queue, so the stack stays flat (law 6).
  */
 export type Task<T = void> = Generator<Observable<unknown>, T, unknown>;
+
+type Step<T> = IteratorResult<Observable<unknown>, T>;
 
 /** Waits for the first value of `source`, or `undefined` if it has none. Its error is thrown. */
 export function* firstOf<T>(source: Observable<T>): Task<T> {
@@ -49,16 +51,22 @@ export class AgentRun {
   abort(): void {
     if (this.aborted) return;
     this.aborted = true;
-    // The signal goes first: a provider's own ending can know more than its last event did.
-    this.controller?.abort();
-    this.aborted$.error(abortedError());
+    const stop = (): void => {
+      // The signal goes first: a provider's own ending can know more than its last event did.
+      this.controller?.abort();
+      this.aborted$.error(abortedError());
+    };
+    // Inside the queue, so that everything has stopped before any task emits its closing events.
+    if (this.busy) stop();
+    else this.enqueue(stop);
   }
 
   /** Mirrors `source` until the run is aborted, then fails. After an abort, `source` is not subscribed to. */
   untilAborted<T>(source: Observable<T>): Observable<T> {
     if (this.aborted) return throwError(abortedError);
     return new Observable<T>((subscriber) => {
-      this.aborted$.subscribe(subscriber);
+      // Through an observer, so that a teardown that throws does not keep the abort from the other waits.
+      subscriber.add(this.aborted$.subscribe({ error: (error: unknown) => subscriber.error(error) }));
       source.subscribe(subscriber);
     });
   }
@@ -76,25 +84,31 @@ export class AgentRun {
   /** Runs a task for its subscriber, and emits its outcome. A task always runs to its end. */
   spawn<T>(task: Task<T>): Observable<T> {
     return new Observable<T>((subscriber) => {
-      const resume = (method: "next" | "throw", input?: unknown): void =>
-        this.enqueue(() => {
-          try {
-            const step = task[method](input);
-            if (step.done) {
-              subscriber.next(step.value);
-              subscriber.complete();
-            } else {
-              step.value.pipe(take(1), defaultIfEmpty(undefined)).subscribe(observer);
-            }
-          } catch (error) {
-            subscriber.error(error);
-          }
-        });
-      const observer = {
-        next: (value: unknown) => resume("next", value),
-        error: (error: unknown) => resume("throw", error),
+      const advance = (resume: () => Step<T>): void => {
+        let step: Step<T>;
+        try {
+          step = resume();
+        } catch (error) {
+          return subscriber.error(error);
+        }
+        if (!step.done) return waitFor(step.value);
+        subscriber.next(step.value);
+        subscriber.complete();
       };
-      resume("next");
+      const waitFor = (source: Observable<unknown>): void => {
+        let resume = () => task.next();
+        // The task goes on only once the source has been torn down.
+        source
+          .pipe(
+            take(1),
+            finalize(() => this.enqueue(() => advance(resume))),
+          )
+          .subscribe({
+            next: (value) => (resume = () => task.next(value)),
+            error: (error: unknown) => (resume = () => task.throw(error)),
+          });
+      };
+      this.enqueue(() => advance(() => task.next()));
     });
   }
 }

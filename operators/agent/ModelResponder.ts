@@ -3,12 +3,12 @@ import type { AgentMessage } from "../../lib/agentEvents.js";
 import { callProvider, optionsFor } from "../../lib/callProvider.js";
 import { getDefaultStreamFn } from "../../lib/defaultStreamFn.js";
 import type { AssistantMessageEvent } from "../../lib/events.js";
-import type { Eventually } from "../../lib/eventually.js";
 import { abortedError, FailureError } from "../../lib/failure.js";
 import type { Message } from "../../lib/messages.js";
 import type { Model, ThinkingLevel } from "../../lib/model.js";
 import type { Context, StreamOptions } from "../../lib/request.js";
 import type { AgentRun, Task } from "./AgentRun.js";
+import { checkMessages, checkTools } from "./checks.js";
 import type { AgentLoopConfig, FinishedTurn, NextRequest } from "./options.js";
 import type { TurnResponder } from "./runAgent.js";
 import { withMessages, type Transcript } from "./Transcript.js";
@@ -55,6 +55,7 @@ export class ModelResponder implements TurnResponder {
 
   private apply(update: Partial<NextRequest> | undefined | void): void {
     if (!update) return;
+    checkTools(update.context?.tools);
     if (update.context) this.transcript.replace(update.context);
     this.model = update.model ?? this.model;
     this.thinkingLevel = update.thinkingLevel ?? this.thinkingLevel;
@@ -66,18 +67,12 @@ export class ModelResponder implements TurnResponder {
     if (!transformContext && !convertToLlm) return withMessages(context, () => context.messages.filter(isForModel));
     let messages = context.messages;
     if (transformContext) {
-      messages = yield* this.rewrite("transformContext", () => transformContext([...messages], this.run.signal));
+      messages = yield* this.run.call(() => transformContext([...context.messages], this.run.signal));
+      checkMessages("transformContext", messages);
     }
     if (!convertToLlm) return withMessages(context, () => messages.filter(isForModel));
-    const converted = yield* this.rewrite("convertToLlm", () => convertToLlm([...messages]));
+    const converted = checkMessages("convertToLlm", yield* this.run.call(() => convertToLlm([...messages])));
     return withMessages(context, () => converted);
-  }
-
-  private *rewrite<T>(hookName: string, hook: () => Eventually<readonly T[]>): Task<readonly T[]> {
-    const messages = yield* this.run.call(hook);
-    if (!Array.isArray(messages))
-      throw new FailureError("invalid_request", `${hookName} must return an array of messages.`);
-    return messages;
   }
 
   private *options(): Task<StreamOptions> {

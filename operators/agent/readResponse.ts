@@ -1,8 +1,15 @@
 import { Observable } from "rxjs";
-import { failedEvent, messageOf, type AssistantMessageEvent } from "../../lib/events.js";
+import {
+  failedEvent,
+  isTerminalEvent,
+  messageOf,
+  type AssistantMessageEvent,
+  type TerminalEvent,
+} from "../../lib/events.js";
 import { abortedError, FailureError } from "../../lib/failure.js";
+import { isJsonObject } from "../../lib/json.js";
 import { emptyMessage } from "../../lib/MessageDraft.js";
-import type { AssistantMessage } from "../../lib/messages.js";
+import { hasFailed, type AssistantMessage } from "../../lib/messages.js";
 import type { ModelIdentity } from "../../lib/model.js";
 import { subscribeWithin } from "../../lib/subscribeWithin.js";
 import { firstOf, type AgentRun, type Task } from "./AgentRun.js";
@@ -28,16 +35,14 @@ export function* readResponse(run: AgentRun, responder: Responder, prepare: () =
     if (isFirst) run.emit({ type: "message_start", message });
   };
   const read = (events$: Observable<AssistantMessageEvent>) =>
-    new Observable<AssistantMessage>((subscriber) =>
+    new Observable<TerminalEvent>((subscriber) =>
       subscribeWithin(subscriber, events$, {
         next: (event) => {
           const message = event && messageOf(event);
-          if (!message?.content) {
-            subscriber.error(
-              new FailureError("protocol", "The source emitted a value that is not an assistant message event."),
-            );
-          } else if (event.type === "done" || event.type === "error") {
-            subscriber.next(message);
+          if (!Array.isArray(message?.content)) {
+            subscriber.error(notAnEvent());
+          } else if (isTerminalEvent(event)) {
+            subscriber.next(event);
           } else {
             advance(message);
             if (event.type !== "start") run.emit({ type: "message_update", message, assistantMessageEvent: event });
@@ -53,10 +58,21 @@ export function* readResponse(run: AgentRun, responder: Responder, prepare: () =
   try {
     yield* prepare();
     const events$ = yield* responder.request();
-    message = yield* firstOf(run.untilAborted(read(events$)));
+    message = finalMessageOf(yield* firstOf(run.untilAborted(read(events$))));
   } catch (error) {
     message = failedEvent(soFar ?? emptyMessage(responder.model), run.aborted ? abortedError() : error).error;
   }
   advance(message);
   return message;
+}
+
+// The rest of the loop acts on this message, so a hand-made source is not taken at its word.
+function finalMessageOf(event: TerminalEvent): AssistantMessage {
+  const message = messageOf(event);
+  if (!message.content.every(isJsonObject)) throw notAnEvent();
+  return event.type === "error" && !hasFailed(message) ? { ...message, stopReason: event.reason } : message;
+}
+
+function notAnEvent(): FailureError {
+  return new FailureError("protocol", "The source emitted a value that is not an assistant message event.");
 }

@@ -1,10 +1,11 @@
 import { NEVER, Observable } from "rxjs";
 import { whenAborted } from "../../lib/abort.js";
 import type { AgentEndEvent, AgentEvent, AgentMessage } from "../../lib/agentEvents.js";
-import { describeError, FailureError } from "../../lib/failure.js";
+import { describeError } from "../../lib/failure.js";
 import { hasFailed, toolCallsOf, type AssistantMessage, type ToolResultMessage } from "../../lib/messages.js";
 import type { AgentContext } from "../../lib/tools.js";
 import { AgentRun, type Task } from "./AgentRun.js";
+import { checkLimit, checkMessages, checkTools } from "./checks.js";
 import type { AgentOptions, FinishedTurn } from "./options.js";
 import { readResponse, type Responder } from "./readResponse.js";
 import { runToolCalls } from "./runToolCalls.js";
@@ -81,8 +82,8 @@ class Turns {
         if (yield* this.shouldStop(turn)) return undefined;
         // The queues are left unread at the limit, so that what is in them is not lost.
         if (count >= (options.maxTurns ?? DEFAULT_MAX_TURNS)) return wantsAnswer ? "maxTurns" : undefined;
-        let messages = yield* this.poll(options.getSteeringMessages);
-        if (messages.length === 0 && !wantsAnswer) messages = yield* this.poll(options.getFollowUpMessages);
+        let messages = yield* this.poll("getSteeringMessages");
+        if (messages.length === 0 && !wantsAnswer) messages = yield* this.poll("getFollowUpMessages");
         if (messages.length === 0 && !wantsAnswer) return undefined;
         open = () => this.openTurn(messages);
       } catch (error) {
@@ -121,10 +122,11 @@ class Turns {
   }
 
   private *openFirstTurn(): Task {
-    for (const prompt of this.plan.prompts) this.add(prompt);
+    for (const prompt of checkMessages("the prompts", this.plan.prompts)) this.add(prompt);
+    checkTools(this.plan.context.tools);
     checkLimit("maxTurns", this.options.maxTurns);
     checkLimit("toolConcurrency", this.options.toolConcurrency);
-    yield* this.openTurn(yield* this.poll(this.options.getSteeringMessages));
+    yield* this.openTurn(yield* this.poll("getSteeringMessages"));
   }
 
   private *openTurn(messages: readonly AgentMessage[]): Task {
@@ -154,8 +156,9 @@ class Turns {
     return yield* this.run.call(() => shouldStopAfterTurn({ ...turn, context: this.transcript.context }));
   }
 
-  private *poll(queue: AgentOptions["getSteeringMessages"]): Task<readonly AgentMessage[]> {
-    return (queue && (yield* this.run.call(queue))) ?? [];
+  private *poll(queue: "getSteeringMessages" | "getFollowUpMessages"): Task<readonly AgentMessage[]> {
+    const getMessages = this.options[queue];
+    return getMessages ? checkMessages(queue, (yield* this.run.call(getMessages)) ?? []) : [];
   }
 
   private *whenReady(): Task {
@@ -167,9 +170,4 @@ class Turns {
     this.run.emit({ type: "message_start", message });
     this.run.emit({ type: "message_end", message });
   }
-}
-
-function checkLimit(name: string, limit: number | undefined): void {
-  if (limit === undefined || limit >= 1) return;
-  throw new FailureError("invalid_request", `${name} must be at least 1, but it is ${limit}.`);
 }
