@@ -1,4 +1,4 @@
-import { bufferTime, concat, EMPTY, filter, from, map, NEVER, of, Subject, take, throwError, timer } from "rxjs";
+import { concat, EMPTY, filter, from, map, NEVER, of, Subject, take, throwError } from "rxjs";
 import { createFaux, toolCall } from "../../adapters/testing/index.js";
 import { textOf } from "../../lib/messages.js";
 import { toAgentEvents } from "../../operators/toAgentEvents.js";
@@ -13,14 +13,22 @@ const [start, textStart, textDelta, textEnd, done] = eventsOf("Hi");
 const text = { s: start, b: textStart, t: textDelta, e: textEnd, d: done };
 const calling = eventsOf(toolCall("slow"));
 
-/** Emits the labels of each frame's events as one string. */
-const byFrame = (source) =>
-  source.pipe(
-    map(label),
-    bufferTime(1),
-    filter((labels) => labels.length > 0),
-    map((labels) => labels.join(" ")),
-  );
+const labels = {
+  A: "agent_start",
+  T: "turn_start",
+  s: "assistant_start",
+  b: "text_start",
+  t: "text_delta",
+  e: "text_end",
+  m: "assistant_end",
+  x: "slow_start",
+  u: "slow_update",
+  y: "slow_end",
+  r: "toolResult_start",
+  R: "toolResult_end",
+  U: "turn_end",
+  Z: "agent_end",
+};
 
 describe("toAgentEvents", () => {
   it("wraps one response in a message, a turn and a run", () => {
@@ -29,17 +37,7 @@ describe("toAgentEvents", () => {
       const lifetime = "   ^------------!";
       const expected = "   (AT)-s-b-t-e-(mUZ|)";
 
-      expectObservable(source.pipe(toAgentEvents(), map(label))).toBe(expected, {
-        A: "agent_start",
-        T: "turn_start",
-        s: "assistant_start",
-        b: "text_start",
-        t: "text_delta",
-        e: "text_end",
-        m: "assistant_end",
-        U: "turn_end",
-        Z: "agent_end",
-      });
+      expectObservable(source.pipe(toAgentEvents(), map(label))).toBe(expected, labels);
       expectSubscriptions(source.subscriptions).toBe(lifetime);
     });
   });
@@ -102,23 +100,15 @@ describe("toAgentEvents", () => {
 
   it("is the whole loop, in virtual time, given tools and next", () => {
     marbles(({ cold, expectObservable, expectSubscriptions }) => {
-      const first = cold(" --(d|)", { d: calling.at(-1) });
-      const work = cold("    --u-v-|");
-      const second = cold("        --(d|)", text);
-      const expected = "   -A-B-C-D-E-(F|)";
-      const next = jest.fn(() => concat(timer(1).pipe(filter(() => false)), second));
-      const run$ = first.pipe(toAgentEvents({ tools: [tool("slow", () => work)], next }));
+      const first = cold(" -----(d|)", { d: calling.at(-1) });
+      const work = cold("       ------u-v-|");
+      const second = cold("               --------(d|)", text);
+      const expected = "   (AT)-(smx)-u-u-(yrRUT)-(smUZ|)";
+      const run$ = first.pipe(toAgentEvents({ tools: [tool("slow", () => work)], next: () => second }), map(label));
 
-      expectObservable(byFrame(run$)).toBe(expected, {
-        A: "agent_start turn_start",
-        B: "assistant_start assistant_end slow_start",
-        C: "slow_update",
-        D: "slow_update",
-        E: "slow_end toolResult_start toolResult_end turn_end turn_start",
-        F: "assistant_start assistant_end turn_end agent_end",
-      });
-      expectSubscriptions(work.subscriptions).toBe("--^-----!");
-      expectSubscriptions(second.subscriptions).toBe("---------^-!");
+      expectObservable(run$).toBe(expected, labels);
+      expectSubscriptions(work.subscriptions).toBe("5ms ^ 9ms !");
+      expectSubscriptions(second.subscriptions).toBe("15ms ^ 7ms !");
     });
   });
 
