@@ -27,6 +27,13 @@ export class InputLine {
     this.before += text;
   }
 
+  /** Turns a backslash just before the cursor into a new line. Returns whether there was one. */
+  continueOnNewLine(): boolean {
+    const isContinued = this.before.endsWith("\\");
+    if (isContinued) this.before = `${this.before.slice(0, -1)}\n`;
+    return isContinued;
+  }
+
   /** Gives the text and starts again. The up arrow brings it back. */
   take(): string {
     const { text } = this;

@@ -2,7 +2,7 @@ import { safeText } from "./safeText.js";
 import { graphemesOf, graphemeWidth, isPrintableAscii } from "./width.js";
 
 /** More than the longest emoji needs. It bounds a row of endless combining marks, which never fills its columns. */
-export const MAX_UNITS_PER_COLUMN = 8;
+const MAX_UNITS_PER_COLUMN = 8;
 
 /** Safe text with each tab as spaces, whose width does not depend on where a row starts. */
 export function expandTabs(text: string): string {
@@ -29,9 +29,25 @@ export function wrap(text: string, columns: number): string[] {
 /** As much of any text as fits on one row, made safe, with `…` for the rest. Its cost does not depend on the rest. */
 export function clip(text: string, columns: number): string {
   const head = text.slice(0, (columns + 1) * MAX_UNITS_PER_COLUMN);
-  const row = expandTabs(safeText(head)).replaceAll("\n", " ");
+  const row = asOneRow(head);
   if (head.length === text.length && fittingLength(row, columns) === row.length) return row;
   return columns < 1 ? "" : `${row.slice(0, fittingLength(row, columns - 1))}…`;
+}
+
+/** Like `clip`, but it keeps the end of the text. */
+export function clipStart(text: string, columns: number): string {
+  const tail = text.slice(-(Math.max(0, columns) + 1) * MAX_UNITS_PER_COLUMN);
+  const graphemes = [...graphemesOf(asOneRow(tail))];
+  let start = graphemes.length;
+  let width = 0;
+  while (start > 0 && width + graphemeWidth(graphemes[start - 1]!) <= columns)
+    width += graphemeWidth(graphemes[--start]!);
+  if (start === 0 && tail.length === text.length) return graphemes.join("");
+  return columns < 1 ? "" : `…${graphemes.slice(start + 1).join("")}`;
+}
+
+function asOneRow(text: string): string {
+  return expandTabs(safeText(text)).replaceAll("\n", " ");
 }
 
 /** Where the row that begins at `start` ends, or `undefined` if the rest of the line fits. */

@@ -1,0 +1,23 @@
+import type { Observable } from "rxjs";
+import { EMPTY_STATE, type SessionState } from "../../lib/sessionState.js";
+import { showView, type ViewOptions } from "./showView.js";
+import { TerminalView } from "./TerminalView.js";
+import type { ViewEvent } from "./Transcript.js";
+
+/** Options for `renderToTerminal`. */
+export interface RenderOptions extends ViewOptions {
+  /** What came before the first event, such as `session.state`. Its last messages are shown first. */
+  readonly initial?: Partial<SessionState>;
+}
+
+/**
+ * Shows agent or session events on a terminal as they come, or as plain text on any other output.
+ * Resolves when they have ended and all is written, or when the reader leaves, which unsubscribes.
+ *
+ * @example
+ * await renderToTerminal(stream(model, context).pipe(toAgentEvents(), toSessionEvents()));
+ */
+export function renderToTerminal(events$: Observable<ViewEvent>, options: RenderOptions = {}): Promise<void> {
+  const view = new TerminalView(options.output ?? process.stdout, { ...EMPTY_STATE, ...options.initial });
+  return showView(view, events$, options);
+}
