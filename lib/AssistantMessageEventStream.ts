@@ -1,10 +1,12 @@
 import { firstValueFrom, Observable, ReplaySubject, type ObservableInput } from "rxjs";
 import { EventIterator } from "./EventIterator.js";
-import { isTerminalEvent, messageOf, type AssistantMessageEvent } from "./events.js";
+import type { AssistantMessageEvent } from "./events.js";
+import { LawGuard } from "./LawGuard.js";
 import type { AssistantMessage } from "./messages.js";
-import type { Model } from "./model.js";
+import type { Model, ModelIdentity } from "./model.js";
 import type { Context, StreamOptions, WhenReady } from "./request.js";
-import { shareRun } from "./shareRun.js";
+import { SharedRun } from "./SharedRun.js";
+import { bothReady } from "./whenReady.js";
 
 /** A provider: it describes one request, which starts when the stream gets its first consumer. It never throws. */
 export type StreamFn = (model: Model, context: Context, options?: StreamOptions) => AssistantMessageEventStream;
@@ -26,27 +28,34 @@ export class AssistantMessageEventStream
   /** Emits the final message, failed or not, and completes. A subscriber counts as a consumer until then. */
   readonly result$: Observable<AssistantMessage>;
 
-  private readonly slowIterators = new Set<unknown>();
   private readonly finalMessage = new ReplaySubject<AssistantMessage>(1);
+  private slowIterators = 0;
   private pause: { readonly over: Promise<void>; readonly end: () => void } | undefined;
   private promise: Promise<AssistantMessage> | undefined;
 
-  /** `start` must obey the laws, and end the response at once when `cancelled$` emits. */
-  constructor(start: (cancelled$: Observable<void>, whenReady: WhenReady) => Observable<AssistantMessageEvent>) {
-    super((subscriber) => events$.subscribe(subscriber));
-    const events$ = shareRun(
-      (cancelled$) => start(cancelled$, () => this.whenReady()),
-      (event) => {
-        if (!isTerminalEvent(event)) return;
-        this.finalMessage.next(messageOf(event));
-        this.finalMessage.complete();
-      },
-    );
+  constructor(
+    model: ModelIdentity,
+    start: (guard: LawGuard, whenReady: WhenReady) => void,
+    options: Pick<StreamOptions, "signal" | "whenReady"> | undefined,
+  ) {
+    super((subscriber) => run.join(subscriber));
+    const run = new SharedRun<AssistantMessageEvent>(() => {
+      const guard = new LawGuard(model, run, (message) => this.settle(message), options?.signal);
+      try {
+        if (!guard.lifetime.closed)
+          start(
+            guard,
+            bothReady(() => this.whenReady(), options?.whenReady),
+          );
+      } catch (error) {
+        guard.fail(error);
+      }
+    });
     this.result$ = new Observable((subscriber) => {
       this.finalMessage.subscribe(subscriber);
       if (subscriber.closed) return;
       this.resumeIfReady();
-      return events$.subscribe();
+      return this.subscribe();
     });
   }
 
@@ -57,12 +66,20 @@ export class AssistantMessageEventStream
 
   /** Reading from the socket waits for a slow iterator, unless someone is waiting for the result. */
   [Symbol.asyncIterator](): AsyncIterableIterator<AssistantMessageEvent> {
-    return new EventIterator(this, this.slowIterators, () => this.resumeIfReady());
+    return new EventIterator(this, (isBehind) => {
+      this.slowIterators += isBehind ? 1 : -1;
+      this.resumeIfReady();
+    });
+  }
+
+  private settle(message: AssistantMessage): void {
+    this.finalMessage.next(message);
+    this.finalMessage.complete();
   }
 
   // The result may be awaited inside the loop, where a pause would never end.
   private mustPause(): boolean {
-    return this.slowIterators.size > 0 && !this.finalMessage.observed;
+    return this.slowIterators > 0 && !this.finalMessage.observed;
   }
 
   private whenReady(): Promise<void> | undefined {

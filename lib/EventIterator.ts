@@ -8,11 +8,10 @@ export class EventIterator<T> implements AsyncIterableIterator<T> {
   private subscription: Subscription | undefined;
   private ended = false;
 
-  /** `behind` holds this iterator while it has unread values; `onCaughtUp` is called each time that it leaves. */
+  /** `onBehind` hears when unread values start to wait, and when they have all been read. */
   constructor(
     private readonly source: Observable<T>,
-    private readonly behind: Set<unknown>,
-    private readonly onCaughtUp: () => void,
+    private readonly onBehind: (isBehind: boolean) => void,
   ) {}
 
   [Symbol.asyncIterator](): this {
@@ -42,13 +41,14 @@ export class EventIterator<T> implements AsyncIterableIterator<T> {
 
   private receive(value: T): void {
     if (this.readers.length > 0) this.readers.shift()!({ done: false, value });
-    else if (this.unread.push(value) === 1) this.behind.add(this);
+    else if (this.unread.push(value) === 1) this.onBehind(true);
   }
 
   private clear(): void {
+    if (this.unread.length === 0) return;
     this.unread = [];
     this.position = 0;
-    if (this.behind.delete(this)) this.onCaughtUp();
+    this.onBehind(false);
   }
 
   private end(): void {

@@ -1,4 +1,4 @@
-const PIECES_PER_JOIN = 64;
+const PIECES_PER_JOIN = 16;
 
 /**
  * A string that is built from many small pieces. With `+=` alone each piece stays a node of a rope, which takes several

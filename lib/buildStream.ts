@@ -1,8 +1,6 @@
-import { Observable, type TeardownLogic } from "rxjs";
-import type { AssistantMessageEventStream } from "./AssistantMessageEventStream.js";
-import type { AssistantMessageEvent } from "./events.js";
+import type { TeardownLogic } from "rxjs";
+import { AssistantMessageEventStream } from "./AssistantMessageEventStream.js";
 import { abortedError } from "./failure.js";
-import { lazyStream } from "./lazyStream.js";
 import { MessageBuilder } from "./MessageBuilder.js";
 import type { ModelIdentity } from "./model.js";
 import type { StreamOptions, WhenReady } from "./request.js";
@@ -23,18 +21,17 @@ export function buildStream(
   write: (builder: MessageBuilder, whenReady: WhenReady) => TeardownLogic,
   options?: Pick<StreamOptions, "signal" | "whenReady">,
 ): AssistantMessageEventStream {
-  return lazyStream(
+  return new AssistantMessageEventStream(
     model,
-    (signal, whenReady) =>
-      new Observable<AssistantMessageEvent>((subscriber) => {
-        const builder = new MessageBuilder(model, (event) => subscriber.next(event));
-        signal.addEventListener("abort", () => builder.fail(abortedError()));
-        try {
-          return write(builder, whenReady);
-        } catch (error) {
-          builder.fail(error);
-        }
-      }),
+    (guard, whenReady) => {
+      const builder = new MessageBuilder(model, (event) => guard.receive(event));
+      guard.onStop = () => builder.fail(abortedError());
+      try {
+        guard.lifetime.add(write(builder, whenReady));
+      } catch (error) {
+        builder.fail(error);
+      }
+    },
     options,
   );
 }

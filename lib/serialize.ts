@@ -1,25 +1,41 @@
 /**
- * Wraps `handle` so that a call made while it is running waits its turn (law 5).
- * It is also a trampoline: a handler that calls itself does not deepen the stack (law 6).
+ * Handles items one at a time: one that is pushed while another is being handled waits its turn (law 5).
+ * It is also a trampoline: a handler that pushes does not deepen the stack (law 6).
  */
-export function serialize<T>(handle: (item: T) => void): (item: T) => void {
-  let waiting: T[] | undefined;
-  let busy = false;
-  return (item) => {
-    if (busy) {
-      (waiting ??= []).push(item);
+export abstract class Serializer<T> {
+  private waiting: T[] | undefined;
+  private busy = false;
+
+  /** Handles an item now, or after those before it. */
+  push(item: T): void {
+    if (this.busy) {
+      (this.waiting ??= []).push(item);
       return;
     }
-    busy = true;
+    this.busy = true;
     try {
-      handle(item);
-      while (waiting) {
-        const batch = waiting;
-        waiting = undefined;
-        for (const next of batch) handle(next);
+      this.handle(item);
+      while (this.waiting) {
+        const batch = this.waiting;
+        this.waiting = undefined;
+        for (const next of batch) this.handle(next);
       }
     } finally {
-      busy = false;
+      this.busy = false;
     }
-  };
+  }
+
+  protected abstract handle(item: T): void;
+}
+
+class CallbackSerializer<T> extends Serializer<T> {
+  constructor(protected readonly handle: (item: T) => void) {
+    super();
+  }
+}
+
+/** Wraps `handle` in a `Serializer`. */
+export function serialize<T>(handle: (item: T) => void): (item: T) => void {
+  const serializer = new CallbackSerializer(handle);
+  return (item) => serializer.push(item);
 }

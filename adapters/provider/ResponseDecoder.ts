@@ -3,7 +3,7 @@ import { isJsonObject, tryParseJson } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import { hasFailed } from "../../lib/messages.js";
 import type { ProviderResponse } from "../../lib/request.js";
-import type { ResponseConsumer } from "../http/exchange.js";
+import type { ResponseConsumer } from "../http/Exchange.js";
 import { SseDecoder } from "../http/SseDecoder.js";
 import { EventParser } from "./EventParser.js";
 import type { FrameDecoder, ProviderAdapter, ProviderCall, ResponseReader } from "./ProviderAdapter.js";

@@ -1,45 +1,53 @@
-import { defer, mergeMap, retry, throwError, timer, type Observable } from "rxjs";
+import { Subscription, timer } from "rxjs";
 import { retryDelay } from "../../lib/backoff.js";
 import { describeError, FailureError, failureOf } from "../../lib/failure.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { WhenReady } from "../../lib/request.js";
-import { exchange } from "../http/exchange.js";
-import type { HttpRequest } from "../http/Send.js";
+import { Exchange } from "../http/Exchange.js";
 import { authorize, buildHttpRequest, hasCredentials, missingKeyAdvice } from "./httpRequest.js";
 import type { ProviderAdapter, ProviderCall } from "./ProviderAdapter.js";
 import { ResponseDecoder } from "./ResponseDecoder.js";
 import { Secrets } from "./Secrets.js";
 
-/** Makes one call, with its retries, and writes the response to `builder`. It errors with what is safe to show. */
+/**
+ * Makes one call, with its retries, and writes the response or a failure that is safe to show to `builder`.
+ * It uses no operators: a chain of them for each request would be a fifth of the memory of an open stream.
+ */
 export function sendCall(
   adapter: ProviderAdapter,
   call: ProviderCall,
   builder: MessageBuilder,
   whenReady: WhenReady,
-): Observable<never> {
+): Subscription {
   const { model, options } = call;
+  const lifetime = new Subscription();
   const secrets = new Secrets();
+  const unauthorized = buildHttpRequest(adapter, call);
+  let attempts = 0;
   let sentNoKey = false;
 
-  const send = (request: HttpRequest): Observable<never> => {
-    sentNoKey = !hasCredentials(request);
-    return exchange(request, new ResponseDecoder(adapter, call, builder), whenReady, options);
-  };
-  const retryOrFail = (error: unknown, attempt: number): Observable<0> => {
+  async function attempt(): Promise<void> {
+    attempts++;
+    try {
+      const request = await authorize(await unauthorized, adapter, call, secrets);
+      if (lifetime.closed) return;
+      sentNoKey = !hasCredentials(request);
+      lifetime.add(new Exchange(request, options, new ResponseDecoder(adapter, call, builder), whenReady, retryOrFail));
+    } catch (error) {
+      retryOrFail(error);
+    }
+  }
+
+  function retryOrFail(error: unknown): void {
     const failure = failureOf(error);
     // A stalled request may be running, and billed; and the caller has already waited as long as it said that it would.
-    const hasStalled = failure.kind === "timeout" && failure.status === undefined;
-    const delay =
-      builder.started || hasStalled ? undefined : retryDelay(failure, attempt, { maxAttempts: options.maxRetries });
-    if (delay !== undefined) return timer(delay);
-    if (failure.kind !== "auth" || !sentNoKey) return throwError(() => secrets.redact(error));
-    const advised = `${describeError(error)} (${missingKeyAdvice(model.provider)})`;
-    return throwError(() => secrets.redact(new FailureError("auth", advised, failure)));
-  };
+    const mayRetry = !builder.started && !(failure.kind === "timeout" && failure.status === undefined);
+    const delay = mayRetry ? retryDelay(failure, attempts, { maxAttempts: options.maxRetries }) : undefined;
+    if (delay !== undefined) return lifetime.add(timer(delay).subscribe(attempt));
+    const advice = failure.kind === "auth" && sentNoKey ? ` (${missingKeyAdvice(model.provider)})` : "";
+    builder.fail(new FailureError(failure.kind, secrets.redact(describeError(error)) + advice, failure));
+  }
 
-  return defer(() => buildHttpRequest(adapter, call)).pipe(
-    mergeMap((request) =>
-      defer(() => authorize(request, adapter, call, secrets)).pipe(mergeMap(send), retry({ delay: retryOrFail })),
-    ),
-  );
+  void attempt();
+  return lifetime;
 }

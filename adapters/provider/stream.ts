@@ -1,7 +1,8 @@
-import { from, mergeMap } from "rxjs";
+import { from, Subscription } from "rxjs";
 import type { StreamFn } from "../../lib/AssistantMessageEventStream.js";
 import { FailureError } from "../../lib/failure.js";
 import type { KnownApi } from "../../lib/model.js";
+import { subscribeWithin } from "../../lib/subscribeWithin.js";
 import type { ProviderAdapter } from "./ProviderAdapter.js";
 import { streamCall, type Respond } from "./streamCall.js";
 
@@ -24,8 +25,14 @@ const loaded = new Map<string, Respond>();
 export const stream: StreamFn = (model, context, options) =>
   streamCall(loaded.get(model?.api) ?? loadAndRespond, model, context, options);
 
-const loadAndRespond: Respond = (call, builder, whenReady) =>
-  from(load(call.model.api)).pipe(mergeMap((respond) => respond(call, builder, whenReady)));
+const loadAndRespond: Respond = (call, builder, whenReady) => {
+  const lifetime = new Subscription();
+  subscribeWithin(lifetime, from(load(call.model.api)), {
+    next: (respond) => lifetime.add(respond(call, builder, whenReady)),
+    error: (error: unknown) => builder.fail(error),
+  });
+  return lifetime;
+};
 
 async function load(api: string): Promise<Respond> {
   if (!Object.hasOwn(ADAPTERS, api)) {

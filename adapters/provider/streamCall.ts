@@ -1,4 +1,4 @@
-import { throwError, type Observable } from "rxjs";
+import type { TeardownLogic } from "rxjs";
 import type { AssistantMessageEventStream } from "../../lib/AssistantMessageEventStream.js";
 import { buildStream } from "../../lib/buildStream.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
@@ -7,8 +7,8 @@ import type { Context, StreamOptions, WhenReady } from "../../lib/request.js";
 import type { ProviderCall } from "./ProviderAdapter.js";
 import { toProviderCall } from "./toProviderCall.js";
 
-/** Answers a call by writing to `builder`, or errors. */
-export type Respond = (call: ProviderCall, builder: MessageBuilder, whenReady: WhenReady) => Observable<never>;
+/** Answers a call by writing to `builder`. */
+export type Respond = (call: ProviderCall, builder: MessageBuilder, whenReady: WhenReady) => TeardownLogic;
 
 /** The stream of one call. The context is read now, so what the caller adds to it afterwards is not sent. */
 export function streamCall(
@@ -17,16 +17,10 @@ export function streamCall(
   context: Context,
   options: StreamOptions | undefined,
 ): AssistantMessageEventStream {
-  let response: (builder: MessageBuilder, whenReady: WhenReady) => Observable<never>;
   try {
     const call = toProviderCall(model, context, options ?? {});
-    response = (builder, whenReady) => respond(call, builder, whenReady);
+    return buildStream(model, (builder, whenReady) => respond(call, builder, whenReady), options);
   } catch (error) {
-    response = () => throwError(() => error);
+    return buildStream(model, (builder) => builder.fail(error), options);
   }
-  return buildStream(
-    model,
-    (builder, whenReady) => response(builder, whenReady).subscribe({ error: (error: unknown) => builder.fail(error) }),
-    options,
-  );
 }

@@ -1,5 +1,5 @@
 import { send as sendOnPlatform } from "#send";
-import { Observable, type Subscriber } from "rxjs";
+import type { Unsubscribable } from "rxjs";
 import { describeError, FailureError } from "../../lib/failure.js";
 import type { ProviderResponse, StreamOptions, WhenReady } from "../../lib/request.js";
 import { isPromiseLike } from "../../lib/whenReady.js";
@@ -30,53 +30,39 @@ export interface ResponseConsumer {
 }
 
 /** Sends one request, and feeds its response to `consumer` as fast as `whenReady` allows. Unsubscribing hangs up. */
-export function exchange(
-  request: HttpRequest,
-  consumer: ResponseConsumer,
-  whenReady: WhenReady,
-  options: StreamOptions,
-): Observable<never> {
-  return new Observable<never>((subscriber) => {
-    const sink = new PacedSink(
-      request.url.host,
-      options.idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS,
-      consumer,
-      whenReady,
-      subscriber,
-    );
-    sink.open(request, options);
-    return () => sink.close();
-  });
-}
-
-class PacedSink implements HttpSink {
+export class Exchange implements HttpSink, Unsubscribable {
   private readonly watchdog = new Watchdog();
+  private readonly host: string;
+  private readonly idleTimeoutMs: number;
   private connection: HttpConnection | undefined;
   /** What arrived while the consumer was not ready. */
   private held: { readonly chunks: Uint8Array[]; bytes: number; end?: () => void } | undefined;
   private lingering = false;
   private hasEnded = false;
+  private closed = false;
 
   constructor(
-    private readonly host: string,
-    private readonly idleTimeoutMs: number,
+    request: HttpRequest,
+    options: StreamOptions,
     private readonly consumer: ResponseConsumer,
     private readonly whenReady: WhenReady,
-    private readonly subscriber: Subscriber<never>,
-  ) {}
-
-  open(request: HttpRequest, options: StreamOptions): void {
+    private readonly onFailure: (error: unknown) => void,
+  ) {
+    this.host = request.url.host;
+    this.idleTimeoutMs = options.idleTimeoutMs ?? DEFAULT_IDLE_TIMEOUT_MS;
     this.connection = (options.fetch ? sendWithFetch : sendOnPlatform)(request, this, options);
-    this.watchForSilence();
+    if (!this.closed) this.watchForSilence();
   }
 
-  close(): void {
+  unsubscribe(): void {
+    if (this.closed) return;
+    this.closed = true;
     if (this.hasEnded || !this.consumer.isComplete) return this.hangUp();
     this.watchdog.watch(DRAIN_MS, () => this.hangUp());
   }
 
   onHead(response: ProviderResponse): void {
-    if (this.subscriber.closed) return;
+    if (this.closed) return;
     try {
       this.holdUntil(this.consumer.readHead(response));
       this.noteProgress(true);
@@ -86,7 +72,7 @@ class PacedSink implements HttpSink {
   }
 
   onChunk(chunk: Uint8Array): void {
-    if (this.subscriber.closed) return;
+    if (this.closed) return;
     try {
       if (!this.held) this.holdUntil(this.whenReady());
       if (!this.held) return this.noteProgress(this.consumer.readChunk(chunk));
@@ -108,18 +94,18 @@ class PacedSink implements HttpSink {
 
   private end(fault?: FailureError): void {
     this.hasEnded = true;
-    if (this.subscriber.closed) return this.hangUp();
+    if (this.closed) return this.hangUp();
     if (this.held) return void (this.held.end ??= () => this.end(fault));
     try {
       this.consumer.readEnd(fault);
-      this.subscriber.complete();
+      this.unsubscribe();
     } catch (error) {
       this.fail(error);
     }
   }
 
   private noteProgress(hasContent: boolean): void {
-    if (this.subscriber.closed) return;
+    if (this.closed) return;
     if (hasContent || !this.lingering) this.watchdog.feed();
     if (this.lingering === this.consumer.mayEnd) return;
     this.lingering = !this.lingering;
@@ -148,13 +134,15 @@ class PacedSink implements HttpSink {
     const { chunks, end } = this.held!;
     this.held = undefined;
     this.watchdog.feed();
-    for (const chunk of chunks) if (!this.subscriber.closed) this.noteProgress(this.consumer.readChunk(chunk));
+    for (const chunk of chunks) if (!this.closed) this.noteProgress(this.consumer.readChunk(chunk));
     if (end) end();
     else this.connection?.resume();
   }
 
   private fail(error: unknown): void {
-    if (!this.subscriber.closed) this.subscriber.error(error);
+    if (this.closed) return;
+    this.unsubscribe();
+    this.onFailure(error);
   }
 
   private hangUp(): void {
