@@ -31,7 +31,12 @@ export type PiStreamFn = (
  */
 export function fromPi(piStream: PiStreamFn): StreamFn {
   return (model, context, options) =>
-    streamCall((call, builder) => callPi(piStream, call, builder), model, context, options);
+    streamCall(
+      (call, builder) => callPi(piStream, call, builder).subscribe({ error: (error: unknown) => builder.fail(error) }),
+      model,
+      context,
+      options,
+    );
 }
 
 function callPi(piStream: PiStreamFn, call: ProviderCall, builder: MessageBuilder): Observable<never> {

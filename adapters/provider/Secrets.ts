@@ -1,3 +1,4 @@
+import { describeError, FailureError, failureOf } from "../../lib/failure.js";
 import type { HttpRequest } from "../http/Send.js";
 
 const MAX_MESSAGE_LENGTH = 4000;
@@ -20,17 +21,20 @@ export class Secrets {
     this.requests.push({ url, headers });
   }
 
-  /** A message as it may be shown: without credentials, and of a bounded length. */
-  redact(message: string): string {
+  /** The error as it may be shown: without credentials, and of a bounded length. */
+  redact(error: unknown): FailureError {
     const named = this.requests.flatMap(({ url, headers }) => [...Object.entries(headers), ...url.searchParams]);
     const values = named.filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value.replace(/^\w+ /, ""));
     const forms = [...this.values, ...values].flatMap((value) => [value, encodeURIComponent(value.toWellFormed())]);
+    let message = describeError(error);
     for (const secret of forms.sort((a, b) => b.length - a.length)) {
       if (secret.length >= DISTINCTIVE_LENGTH) message = message.replaceAll(secret, "[redacted]");
       else if (secret) message = message.replace(wholeWord(secret), "[redacted]");
     }
     // Cut only now, or the start of a key could be left.
-    return message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed()}…` : message;
+    if (message.length > MAX_MESSAGE_LENGTH) message = `${message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed()}…`;
+    const failure = failureOf(error);
+    return new FailureError(failure.kind, message, failure);
   }
 }
 
