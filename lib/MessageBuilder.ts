@@ -117,7 +117,8 @@ export class MessageBuilder {
     const block = this.block(contentIndex);
     const isNewId = details.id && block?.type === "toolCall" && details.id !== block.id;
     const id = isNewId ? this.claimCallId(details.id) : undefined;
-    this.draft.updateBlock(contentIndex, definedFields({ ...details, id }));
+    const fields = definedFields({ ...details, id });
+    if (changes(block as BlockDetails, fields)) this.draft.updateBlock(contentIndex, fields);
   }
 
   /** Adds a citation to a text block, open or closed. */

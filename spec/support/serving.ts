@@ -1,8 +1,11 @@
 import { stream } from "rx-assistant";
+import { matchers } from "rx-assistant/testing";
 import { startLoopback } from "rx-assistant/testing/server";
 import { encodeReply, FORMATS } from "../../adapters/loopback/encodeReply.js";
 import { createPlanner } from "../../adapters/testing/planReply.js";
 import { watch } from "./building.js";
+
+expect.extend(matchers);
 
 export const KEY = "sk-made-up-0123456789";
 export const greeting = { messages: [{ role: "user", content: "Hi" }] };
@@ -23,6 +26,7 @@ export async function serve(api, responses, baseOptions = {}, modelFields = {}) 
 export async function lawfulResult(source) {
   const seen = watch(source);
   const message = await source.result();
+  expect(seen.events).toFollowProtocol();
   expect(seen).toMatchObject({ completed: true, errors: [] });
   expect(seen.events.at(-1).message ?? seen.events.at(-1).error).toBe(message);
   return message;
