@@ -39,7 +39,7 @@ export function* readResponse(run: AgentRun, responder: Responder, prepare: () =
       subscribeWithin(subscriber, events$, {
         next: (event) => {
           const message = event && messageOf(event);
-          if (!Array.isArray(message?.content)) {
+          if (!message) {
             subscriber.error(notAnEvent());
           } else if (isTerminalEvent(event)) {
             subscriber.next(event);
@@ -69,7 +69,7 @@ export function* readResponse(run: AgentRun, responder: Responder, prepare: () =
 // The rest of the loop acts on this message, so a hand-made source is not taken at its word.
 function finalMessageOf(event: TerminalEvent): AssistantMessage {
   const message = messageOf(event);
-  if (!message.content.every(isJsonObject)) throw notAnEvent();
+  if (!Array.isArray(message.content) || !message.content.every(isJsonObject)) throw notAnEvent();
   return event.type === "error" && !hasFailed(message) ? { ...message, stopReason: event.reason } : message;
 }
 
