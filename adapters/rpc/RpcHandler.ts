@@ -132,7 +132,10 @@ export class RpcHandler {
     } else if (type === "prompt" && isBusy) {
       throw new Error(`A run is in progress. Set "streamingBehavior" to steer or followUp to queue the message.`);
     }
-    return [{ disposition: isBusy ? "queued" : "started" }, () => session[streamingBehavior](message, { images })];
+    return [
+      { disposition: isBusy ? "queued" : "started" },
+      () => session.prompt(message, { images, streamingBehavior }),
+    ];
   }
 
   private run(type: string, command: RpcCommand): unknown {

@@ -73,7 +73,7 @@ export class ChatControls {
     const [question] = this.view.state.pendingApprovals;
     if (question && /^\s*y(es)?\s*$/i.test(text)) session.approve(question.toolCallId);
     else if (question && /^\s*no?\s*$/i.test(text)) session.deny(question.toolCallId);
-    else void session.steer(text);
+    else session.steer(text);
   }
 
   /** Returns whether the text was a command. Any other text that starts with a slash, such as a path, is a prompt. */

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../lib/json.js";
 import type { RunningTool } from "../../lib/sessionState.js";
+import { blockAt } from "../../lib/snapshots.js";
 import { formatCall, formatContent, formatCount } from "./format.js";
 import { safeText } from "./safeText.js";
 import type { Paint } from "./style.js";
@@ -21,17 +22,22 @@ interface StreamingCall {
 /** The rows of the tool calls that are being written or run. Their cost does not depend on the size of a call. */
 export class LiveCalls {
   private readonly streaming = new Map<number, StreamingCall>();
+  private latest: number[] = [];
   private readonly titles = new WeakMap<JsonObject, string>();
 
   constructor(private readonly paint: Paint) {}
 
   /** Follows the arguments of the streaming message. */
   receive(event: ViewEvent): void {
-    if (event.type === "message_end") this.streaming.clear();
+    if (event.type === "message_end") {
+      this.streaming.clear();
+      this.latest = [];
+    }
     if (event.type !== "message_update") return;
     const update = event.assistantMessageEvent;
-    const block = update.partial.content[update.contentIndex];
+    const block = blockAt(update.partial, update.contentIndex);
     if (block?.type !== "toolCall") return;
+    if (!this.streaming.has(update.contentIndex)) this.latest = [...this.latest, update.contentIndex].slice(-MAX_CALLS);
     const { tail = "", length = 0 } = this.streaming.get(update.contentIndex) ?? {};
     const delta = "delta" in update ? update.delta : "";
     const call = { name: block.name, tail: (tail + delta).slice(-TAIL_UNITS), length: length + delta.length };
@@ -40,7 +46,7 @@ export class LiveCalls {
 
   /** The latest calls being written, and the first that are running. */
   rows(running: readonly RunningTool[], columns: number): string[] {
-    const streaming = [...this.streaming.values()].slice(-MAX_CALLS);
+    const streaming = this.latest.map((index) => this.streaming.get(index)!);
     const others = this.streaming.size - streaming.length + Math.max(0, running.length - MAX_CALLS);
     return [
       ...streaming.map((call) => this.streamingRow(call, columns)),

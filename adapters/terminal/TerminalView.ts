@@ -3,7 +3,7 @@ import type { RunningTool, SessionState } from "../../lib/sessionState.js";
 import { formatCall, formatUsage } from "./format.js";
 import type { InputLine } from "./InputLine.js";
 import { LiveCalls } from "./LiveCalls.js";
-import type { Output } from "./output.js";
+import { isScreen, type Output } from "./output.js";
 import { PlainPage, WrappedPage } from "./Page.js";
 import { Screen, type Frame } from "./Screen.js";
 import { statusRow } from "./statusRow.js";
@@ -13,11 +13,6 @@ import { clip } from "./wrap.js";
 
 const MAX_INPUT_ROWS = 8;
 const MAX_QUEUE_ROWS = 3;
-
-/** Whether an output can move its cursor. */
-export function isScreen(output: Output): boolean {
-  return output.isTTY === true && process.env.TERM !== "dumb";
-}
 
 /**
  * Turns events into what to write. The transcript goes to the scrollback. Below it are a few live rows, drawn from the
@@ -29,13 +24,15 @@ export class TerminalView {
   private readonly paint: Paint = painter(!process.env.NO_COLOR);
   private readonly screen = new Screen();
   private readonly calls = new LiveCalls(this.paint);
+  private readonly input: InputLine | undefined;
   private question: RunningTool | undefined;
 
   constructor(
     private readonly output: Output,
     public state: SessionState,
-    private readonly input?: InputLine,
+    input?: InputLine,
   ) {
+    this.input = input;
     this.page = isScreen(output) ? new WrappedPage(() => this.columns, this.paint) : new PlainPage();
     this.transcript = new Transcript(this.page);
     this.transcript.replay(state.messages);

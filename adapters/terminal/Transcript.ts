@@ -3,6 +3,7 @@ import { toolCallsOf, type AssistantMessage, type ToolCall } from "../../lib/mes
 import type { AgentEvent } from "../../lib/agentEvents.js";
 import type { AgentSessionEvent, CompactionEndEvent } from "../../lib/sessionEvents.js";
 import type { BashExecutionMessage, SessionMessage } from "../../lib/sessionMessages.js";
+import { blockAt } from "../../lib/snapshots.js";
 import { formatCall, formatContent, formatCount } from "./format.js";
 import type { Page } from "./Page.js";
 import { SafeTextStream } from "./safeText.js";
@@ -110,7 +111,7 @@ export class Transcript {
   }
 
   private catchUp(message: AssistantMessage, index: number, delta: string): void {
-    const block = message.content[index];
+    const block = blockAt(message, index);
     if (!block || block.type === "toolCall") return;
     const [look, text] = block.type === "text" ? [LOOKS.answer, block.text] : [LOOKS.thinking, block.thinking];
     const written = this.written[index] ?? 0;

@@ -3,10 +3,10 @@ import type { Readable } from "node:stream";
 import type { Session } from "../../operators/session/Session.js";
 import { ChatControls } from "./ChatControls.js";
 import { InputLine } from "./InputLine.js";
-import type { Output } from "./output.js";
+import { isScreen, type Output } from "./output.js";
 import { readKeys } from "./readKeys.js";
 import { showView, type ViewOptions } from "./showView.js";
-import { isScreen, TerminalView } from "./TerminalView.js";
+import { TerminalView } from "./TerminalView.js";
 
 /** A terminal's keyboard. */
 export type Keyboard = Readable & { readonly isTTY?: boolean; setRawMode?(isRaw: boolean): unknown };

@@ -6,6 +6,11 @@ import { subscribeWithin } from "../../lib/subscribeWithin.js";
 /** A stream to write to, which may be a terminal. */
 export type Output = Writable & { readonly isTTY?: boolean; readonly columns?: number; readonly rows?: number };
 
+/** Whether an output can move its cursor. */
+export function isScreen(output: Output): boolean {
+  return output.isTTY === true && process.env.TERM !== "dumb";
+}
+
 const BATCH_UNITS = 64 * 1024;
 const READER_LEFT = ["EPIPE", "ECONNRESET", "ERR_STREAM_DESTROYED"];
 

@@ -16,10 +16,10 @@ import {
   type Observable,
 } from "rxjs";
 import { throttleRender } from "../../operators/throttleRender.js";
-import { writeAll, type Output } from "./output.js";
+import { isScreen, writeAll, type Output } from "./output.js";
 import { SPINNER_MS } from "./statusRow.js";
 import { LOOKS } from "./style.js";
-import { isScreen, type TerminalView } from "./TerminalView.js";
+import type { TerminalView } from "./TerminalView.js";
 import type { ViewEvent } from "./Transcript.js";
 
 /** What the view and the chat both take. */

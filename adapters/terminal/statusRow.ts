@@ -1,5 +1,6 @@
 import { now } from "../../lib/now.js";
 import type { SessionState } from "../../lib/sessionState.js";
+import { blockAt, blockCount } from "../../lib/snapshots.js";
 import { formatCount, formatUsage, joinParts } from "./format.js";
 import type { Paint } from "./style.js";
 import { clip } from "./wrap.js";
@@ -26,6 +27,6 @@ function activityOf({ status, retry, pendingApprovals, runningTools, streamingMe
   if (status === "compacting") return "Compacting";
   if (pendingApprovals.length > 0) return "Waiting for approval";
   if (runningTools.length > 0) return "Running";
-  const block = streamingMessage?.content.at(-1);
+  const block = streamingMessage && blockAt(streamingMessage, blockCount(streamingMessage) - 1);
   return !block ? "Waiting" : block.type === "thinking" ? "Thinking" : "Writing";
 }
