@@ -1,4 +1,13 @@
 export * from "./pi/fromPi.js";
+export { toClientMessages } from "./runs/ClientFilter.js";
+export * from "./runs/createRunRegistry.js";
+export type { RunRequest } from "./runs/readRequest.js";
+export { attachRun, startRun, type AttachRunOptions, type RemoteRun, type StartRunOptions } from "./runs/RemoteRun.js";
+export type { RunHandle, RunSource, StartRun } from "./runs/RunProducer.js";
+export type { RunStore } from "./runs/RunStore.js";
+export { jsonEvents, type SseEvent, type SseReply } from "./sse/SseReply.js";
+export * from "./sse/toMessageEvents.js";
+export * from "./sse/toSseResponse.js";
 export * from "./wire/fromWire.js";
 export type { WireChange, WireRecord } from "./wire/records.js";
 export * from "./wire/toWire.js";

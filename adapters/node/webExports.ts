@@ -1,1 +1,1 @@
-export {};
+export * from "../sse/writeSse.js";

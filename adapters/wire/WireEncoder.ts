@@ -2,7 +2,7 @@ import type { AnyEvent } from "../../lib/anyEvent.js";
 import { isDeltaEvent, isTerminalEvent, type BlockEvent } from "../../lib/events.js";
 import type { AssistantContent, AssistantMessage, ToolCall } from "../../lib/messages.js";
 import { diffFields, isSameJson } from "./changes.js";
-import { blockClosedBy, blockOpenedBy, isAboutBlock } from "./records.js";
+import { blockClosedBy, blockOpenedBy, isAboutBlock, textIn } from "./records.js";
 import type { BlockRecord, WireChange, WireRecord } from "./records.js";
 
 const BODY_FIELDS = { text: "text", thinking: "thinking", toolCall: "arguments" } as const;
@@ -52,6 +52,12 @@ export class WireEncoder {
     }
     const changes = this.changesTo(partial);
     return changes.length > 0 ? { ...record, changes } : record;
+  }
+
+  /** Whether the receiver has just this text in a block. */
+  hasText(contentIndex: number, text: string): boolean {
+    const block = this.sent.content[contentIndex];
+    return block !== undefined && !this.appended.has(contentIndex) && textIn(block) === text;
   }
 
   /** What the receiver lacks of `message`, which it is then taken to have. */
@@ -122,8 +128,4 @@ function withoutSnapshot({ partial, ...record }: BlockEvent): BlockRecord {
   if (record.type !== "toolcall_start") return record as BlockRecord;
   const { id = "", name = "" } = { ...(partial.content[record.contentIndex] as Partial<ToolCall>) };
   return { ...record, id, toolName: name };
-}
-
-function textIn(block: AssistantContent): string {
-  return block.type === "text" ? block.text : block.type === "thinking" ? block.thinking : "";
 }

@@ -2,11 +2,12 @@ import { Observable, type OperatorFunction } from "rxjs";
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
 import { subscribeWithin } from "../../lib/subscribeWithin.js";
+import { CompactDecoder } from "./CompactDecoder.js";
+import type { CompactRecord } from "./compactRecords.js";
 import type { WireRecord } from "./records.js";
-import { WireDecoder } from "./WireDecoder.js";
 
 /**
- * Rebuilds events, with their snapshots, from the records of `toWire` or of Pi's JSON mode.
+ * Rebuilds events, with their snapshots, from the records of `toWire`, of Pi's JSON mode, or of a run served as SSE.
  * Records of unknown types pass through.
  *
  * @example
@@ -15,11 +16,11 @@ import { WireDecoder } from "./WireDecoder.js";
 export function fromWire<T extends AnyEvent = AgentSessionEvent>(): OperatorFunction<WireRecord<T>, T> {
   return (source) =>
     new Observable<T>((subscriber) => {
-      const decoder = new WireDecoder((event) => subscriber.next(event as T));
+      const decoder = new CompactDecoder((event) => subscriber.next(event as T));
       subscribeWithin(subscriber, source, {
         next: (record) => {
           try {
-            decoder.decode(record as WireRecord);
+            decoder.decode(record as CompactRecord);
           } catch (cause) {
             subscriber.error(new TypeError("fromWire was given a value that is not a wire record.", { cause }));
           }

@@ -78,3 +78,8 @@ export function blockClosedBy(record: BlockRecord, block: AssistantContent | und
   }
   return undefined;
 }
+
+/** The text of a text or thinking block. */
+export function textIn(block: AssistantContent): string {
+  return block.type === "text" ? block.text : block.type === "thinking" ? block.thinking : "";
+}
