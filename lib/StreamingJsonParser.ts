@@ -5,10 +5,11 @@ import { tryParseJson } from "./json.js";
 export const MAX_JSON_DEPTH = 1024;
 
 // Copying is priced in array slots. A snapshot within the allowance is always made; a dearer one is paid for by the
-// characters read since the last, at a better rate when it would show a new member of the largest container.
+// characters read since the last, at a better rate when it would show a new item of a list that is not very long.
 const CONTAINER_COST = 8;
 const KEY_COST = 16;
 const ALLOWANCE = 1024;
+const VERY_LONG_LIST = 8192;
 const CREDIT_PER_CHARACTER = 8;
 const CREDIT_PER_CHARACTER_FOR_NEW_MEMBER = 256;
 
@@ -199,7 +200,7 @@ export class StreamingJsonParser {
     else setMember(members, parent.key, value);
     parent.cost += cost;
     this.copyCost += cost;
-    if (cost === 1 && parent.cost * 2 > this.copyCost) this.hasNewMember = true;
+    if (cost === 1 && parent.cost * 2 > this.copyCost && parent.cost < VERY_LONG_LIST) this.hasNewMember = true;
   }
 
   private stick(): void {

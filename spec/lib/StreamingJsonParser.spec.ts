@@ -67,7 +67,7 @@ describe("StreamingJsonParser", () => {
       }
       return copied / text.length;
     };
-    expect(copiedPerCharacter(60_000)).toBeLessThan(300);
+    expect(copiedPerCharacter(60_000)).toBeLessThan(40);
   });
 });
 
