@@ -1,9 +1,14 @@
+export * from "./conformance/verifyStreamFn.js";
 export { createFaux, type Faux, type FauxOptions, type FauxRequest } from "./createFaux.js";
-export * from "./script.js";
 export type { Layer, LayerEvents } from "./layers.js";
+export * from "./marbles/diagrams.js";
+export * from "./marbles/runMarbles.js";
 export { diagramOf } from "./marbles/symbols.js";
 export * from "./matchers.js";
 export { ProtocolViolation, type ProtocolRule } from "./protocol/ProtocolViolation.js";
 export * from "./protocol/verifyProtocol.js";
-export * from "./marbles/diagrams.js";
-export * from "./marbles/runMarbles.js";
+export * from "./recording/replay.js";
+export * from "./recording/toRecording.js";
+export * from "./script.js";
+export type { TimelineSource } from "./timeline/captureLanes.js";
+export * from "./timeline/timeline.js";

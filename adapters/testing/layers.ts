@@ -62,3 +62,16 @@ export function layerOf(value: unknown): Layer | undefined {
 export function isEvent(value: unknown): value is AnyEvent {
   return layerOf(value) !== undefined;
 }
+
+/** The layer 1 event that an event of any layer is, or stands for. */
+export function streamEventOf(event: AnyEvent): AssistantMessageEvent | undefined {
+  if (layerOf(event) === "stream") return event as AssistantMessageEvent;
+  if (event.type === "message_update") return event.assistantMessageEvent;
+  if ((event.type !== "message_start" && event.type !== "message_end") || event.message.role !== "assistant") return;
+  const { message } = event;
+  const reason = message.stopReason;
+  // A failure before `start` begins as a whole message.
+  if (event.type === "message_start") return reason === "pending" ? { type: "start", partial: message } : undefined;
+  if (reason === "error" || reason === "aborted") return { type: "error", reason, error: message };
+  return reason === "pending" ? undefined : { type: "done", reason, message };
+}

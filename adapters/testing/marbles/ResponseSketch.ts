@@ -68,7 +68,7 @@ export class ResponseSketch {
   private openBlock(type: BlockType, deltaCount: number): void {
     const place = this.unused.findIndex(({ content }) => content.type === type);
     const planned = place === -1 ? this.invent(sampleBlock(type, deltaCount)) : this.unused.splice(place, 1)[0]!;
-    const block = { ...planned, index: this.builder.message.content.length };
+    const block = { ...planned, index: this.builder.blockCount };
     this.open.push({ block, deltas: cutInto(deltaCount, block).values() });
     this.apply({ type: "open", block });
   }

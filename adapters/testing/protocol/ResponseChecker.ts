@@ -7,6 +7,7 @@ import {
   type AssistantMessage,
   type ToolCall,
 } from "../../../lib/messages.js";
+import { blockAt, blockCount, changedBlocks } from "../../../lib/snapshots.js";
 import { isSameJson } from "../../wire/changes.js";
 import { ensure } from "./ProtocolViolation.js";
 
@@ -30,19 +31,16 @@ const BLOCK_TYPES = { text: "text", thinking: "thinking", toolcall: "toolCall" }
 const STOP_REASONS = ["stop", "length", "toolUse", "error", "aborted"];
 const PARSER_FIELDS = ["partialJson", "partialArgs", "streamIndex", "index"];
 
-// These two keep the cost of an event constant. The end of each block, and of the response, is checked in full.
-const BLOCKS_PER_EVENT = 16;
+/** Longer text is compared in full only when it has doubled, and at its end, which keeps the cost linear. */
 const ALWAYS_COMPARED_LENGTH = 256;
 
 /** Checks the blocks and snapshots of one response, whichever layer carries them. */
 export class ResponseChecker {
   private readonly blocks: BlockState[] = [];
   private readonly fingerprints: Fingerprint[] = [];
-  private previous: AssistantMessage | undefined;
-  private nextSampled = 0;
 
   start(partial: AssistantMessage): void {
-    ensure(partial.content.length === 0, "snapshot", "its snapshot already has content");
+    ensure(blockCount(partial) === 0, "snapshot", "its snapshot already has content");
     this.remember(partial, 0);
   }
 
@@ -50,8 +48,8 @@ export class ResponseChecker {
     const { contentIndex, partial } = event;
     ensureUnchanged(this.fingerprints.at(-1));
     const state = this.advance(event);
-    const block = partial.content[contentIndex];
-    ensure(partial.content.length === this.blocks.length, "snapshot", "its snapshot has the wrong number of blocks");
+    const block = blockAt(partial, contentIndex);
+    ensure(blockCount(partial) === this.blocks.length, "snapshot", "its snapshot has the wrong number of blocks");
     ensure(block?.type === state.type, "snapshot", "its snapshot has a block of another type at its contentIndex");
     ensureBlockShape(block);
 
@@ -60,7 +58,7 @@ export class ResponseChecker {
     if (inFull || hasDoubled) state.compared = state.text.length;
     ensure(holds(block, state, inFull || hasDoubled), "snapshot", "its snapshot does not hold the deltas so far");
     if (!state.isOpen) ensureEndAgrees(event, block, state);
-    this.sampleOtherBlocks(event);
+    this.checkOtherBlocks(event);
     this.remember(partial, contentIndex);
   }
 
@@ -97,13 +95,13 @@ export class ResponseChecker {
     return state;
   }
 
-  private sampleOtherBlocks(event: BlockEvent): void {
-    for (let count = Math.min(BLOCKS_PER_EVENT, this.blocks.length); count > 0; count--) {
-      const index = this.nextSampled++ % this.blocks.length;
+  private checkOtherBlocks(event: BlockEvent): void {
+    const previous = this.fingerprints.at(-1)!.message;
+    for (const index of changedBlocks(previous, event.partial)) {
+      if (index === event.contentIndex) continue;
       const state = this.blocks[index]!;
-      const block = event.partial.content[index]!;
-      const before = this.previous?.content[index];
-      if (index === event.contentIndex || block === before) continue;
+      const block = blockAt(event.partial, index)!;
+      const before = blockAt(previous, index);
       // The merged deltas of one flush share the newest snapshot, so an open block may be ahead.
       const mayBeAhead = state.isOpen && isDeltaEvent(event) && textIn(block).length > state.text.length;
       const isRight = block.type === state.type && (mayBeAhead || holds(block, state, false));
@@ -113,7 +111,6 @@ export class ResponseChecker {
   }
 
   private remember(message: AssistantMessage, contentIndex: number): void {
-    this.previous = message;
     this.fingerprints.push({ message, contentIndex, values: fingerprintOf(message, contentIndex) });
   }
 }
@@ -160,10 +157,11 @@ function textIn(block: AssistantContent): string {
   return block.type === "text" ? block.text : block.type === "thinking" ? block.thinking : "";
 }
 
-function fingerprintOf({ content, stopReason, usage }: AssistantMessage, contentIndex: number): unknown[] {
-  const block = content[contentIndex];
+function fingerprintOf(message: AssistantMessage, contentIndex: number): unknown[] {
+  const { stopReason, usage } = message;
+  const block = blockAt(message, contentIndex);
   const body = block?.type === "toolCall" ? block.arguments : block && textIn(block);
-  return [content.length, stopReason, usage.input, usage.output, block, body];
+  return [blockCount(message), stopReason, usage.input, usage.output, block, body];
 }
 
 function ensureUnchanged(earlier: Fingerprint | undefined): void {

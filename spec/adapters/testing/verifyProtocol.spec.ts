@@ -188,15 +188,12 @@ describe("verifyProtocol", () => {
     });
   });
 
-  it("reads a bounded number of blocks for each event", async () => {
+  it("does not gather the blocks of each snapshot when there are very many", async () => {
     const { model, streamFn } = createFaux({ responses: [Array(300).fill("word")] });
-    let reads = 0;
-    const counting = (content) => new Proxy(content, { get: (target, key) => (reads++, target[key]) });
-    const events = (await collect(streamFn(model, { messages: [] }))).map((event) =>
-      event.partial ? { ...event, partial: { ...event.partial, content: counting(event.partial.content) } } : event,
-    );
+    const events = await collect(streamFn(model, { messages: [] }));
+    const reads = jest.spyOn(events.at(-3).partial, "content", "get");
     expect(events).toFollowProtocol();
-    expect(reads / events.length).toBeLessThan(50);
+    expect(reads).not.toHaveBeenCalled();
   });
 });
 
