@@ -1,7 +1,8 @@
 import type { Model } from "../../lib/model.js";
 import { getProviders } from "../models/providers.js";
 import { isVendorUrl, keyVariableOf, readEnvironment } from "../provider/keyVariables.js";
-import { UsageError, type Flags } from "./flags.js";
+import { UsageError } from "./errors.js";
+import type { Flags } from "./flags.js";
 
 /** The provider that the flags name. An address alone gets a name of its own, so that no vendor's key is sent to it. */
 function providerOf(flags: Flags): string {

@@ -1,9 +1,7 @@
 import { parseArgs } from "node:util";
 import type { KnownApi, ThinkingLevel } from "../../lib/model.js";
 import { THINKING_LEVELS } from "../terminal/thinkingLevels.js";
-
-/** A mistake in how the command was called. */
-export class UsageError extends Error {}
+import { UsageError } from "./errors.js";
 
 /** The command line, checked. */
 export interface Flags {
@@ -34,7 +32,7 @@ const APIS: readonly KnownApi[] = [
 ];
 
 /** What `--help` prints. */
-export const HELP = `Usage: rx-assistant [flags] [prompt]
+export const HELP: string = `Usage: rx-assistant [flags] [prompt]
 
 Chats with a model. With piped input or output it answers once. Piped input joins the prompt.
 

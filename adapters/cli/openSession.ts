@@ -1,3 +1,4 @@
+import { describeError } from "../../lib/failure.js";
 import { createSession } from "../../operators/createSession.js";
 import type { SessionOptions } from "../../operators/session/options.js";
 import type { Session } from "../../operators/session/Session.js";
@@ -22,6 +23,7 @@ export async function sessionOptionsOf(flags: Flags, host: Host): Promise<Sessio
     maxTokens: flags.maxTokens,
     getApiKey: (provider) => keyFor(flags, provider),
     whenReady: whenDrained(host.stdout),
+    onError: (error) => console.error(describeError(error)),
     signal: host.signal,
   };
 }

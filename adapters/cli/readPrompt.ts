@@ -1,5 +1,5 @@
 import type { Keyboard } from "../terminal/chatInTerminal.js";
-import { UsageError } from "./flags.js";
+import { UsageError } from "./errors.js";
 
 const MAX_INPUT_MIB = 32;
 

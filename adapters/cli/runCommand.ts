@@ -7,6 +7,7 @@ import type { Session } from "../../operators/session/Session.js";
 import { NO_ANSWER, reduceOutcome } from "../terminal/outcome.js";
 import { isScreen } from "../terminal/output.js";
 import { findModel } from "./chooseModel.js";
+import { ShownError } from "./errors.js";
 import type { Flags } from "./flags.js";
 import type { Host } from "./Host.js";
 import { openSession, sessionOptionsOf } from "./openSession.js";
@@ -51,7 +52,9 @@ export async function answerOnce(flags: Flags, host: Host, options: SessionOptio
     await session.close();
   }
   // Events that have not ended were cut off by a reader that left, which is no failure.
-  if (hasEnded && outcome.errorMessage !== undefined) throw new Error(outcome.errorMessage);
+  if (!hasEnded || outcome.errorMessage === undefined) return;
+  const isOnScreen = !flags.mode && output.isTTY && host.stderr.isTTY;
+  throw new (isOnScreen ? ShownError : Error)(outcome.errorMessage);
 }
 
 function runOf(session: Session, prompt: string): Observable<AgentSessionEvent> {

@@ -4,7 +4,7 @@ import { Writable } from "node:stream";
 import { Subject } from "rxjs";
 import { describeError } from "../../lib/failure.js";
 import { safeText } from "../terminal/safeText.js";
-import { UsageError } from "./flags.js";
+import { ShownError, UsageError } from "./errors.js";
 import type { Host } from "./Host.js";
 
 /** How long a stop may take. A reader that has stalled would otherwise keep the process alive. */
@@ -42,7 +42,7 @@ export async function runProcess(command: (host: Host) => Promise<void>): Promis
   try {
     await command({ stdin: process.stdin, stdout, stderr, signal: controller.signal, logs$ });
   } catch (error) {
-    if (forcedStatus === undefined) failure = error;
+    if (forcedStatus === undefined && !(error instanceof ShownError)) failure = error;
     status = error instanceof UsageError ? 2 : 1;
   }
   const advice = failure instanceof UsageError ? "\nSee rx-assistant --help." : "";

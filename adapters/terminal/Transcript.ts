@@ -40,6 +40,7 @@ export class Transcript {
       if (message.role === "toolResult") this.endCall(message, formatContent(message.content));
       else if (message.role === "bashExecution") this.endBash(message, message.output);
       else this.endMessage(message);
+      if (message.role === "assistant" && message.stopReason === "aborted") this.say(LOOKS.warning, "Aborted.");
     }
     this.calls.clear();
   }
