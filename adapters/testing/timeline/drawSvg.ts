@@ -6,24 +6,25 @@ const MARGIN = 12;
 const RADIUS = 10;
 const ROW = 38;
 const CHARACTER = 7.3;
+const KEY_ROW = 20;
 const MOMENT_GAP = 10;
-const MIN_WIDTH = 560;
+const MIN_WIDTH = 760;
 
 // White on each of these, and the grey of the captions, can be read on a light page and on a dark one.
 const GREY = "#77828e";
-const COLOURS: readonly (readonly [symbols: string, colour: string, name: string])[] = [
-  ["[w]", "#1f6feb", "text"],
-  ["{h}", "#8250df", "thinking"],
-  ["<j>", "#bc4c00", "tool call"],
-  ["XpxOo", "#9a6700", "tool run, result"],
-  ["sdMmUu", "#1a7f37", "message"],
-  ["AaTt", "#636c76", "run, turn"],
-  ["eb", "#cf222e", "failure"],
-  ["zRrCcSYyqnil$", "#bf3989", "session"],
+const COLOURS: readonly (readonly [symbols: string, colour: string])[] = [
+  ["[w]", "#1f6feb"],
+  ["{h}", "#8250df"],
+  ["<j>", "#bc4c00"],
+  ["XpxOo", "#9a6700"],
+  ["sdMmUu", "#1a7f37"],
+  ["AaTt", "#636c76"],
+  ["eb", "#cf222e"],
+  ["zRrCcSYyqnil$", "#bf3989"],
 ];
 const VALUE_COLOUR = "#0e7c86";
 
-/** Draws columns as marbles on lines, under their times and above a key to the colours. */
+/** Draws columns as marbles on lines, under their times and above a key. */
 export function drawSvg(names: readonly string[], columns: readonly Column[], title: string): string {
   const left = MARGIN * 2 + Math.max(2, ...names.map((name) => widthOf(printable(name))));
   const rowY = (lane: number) => MARGIN + 34 + lane * ROW;
@@ -48,8 +49,9 @@ export function drawSvg(names: readonly string[], columns: readonly Column[], ti
   names.forEach((name, lane) =>
     grid.push(caption(MARGIN, rowY(lane), name), line(left, rowY(lane), right, rowY(lane))),
   );
-  const key = colourKey(columns, bottom + 16);
-  const [width, height] = [Math.max(right, key.right, MIN_WIDTH) + MARGIN, bottom + 32];
+  const width = Math.max(right + MARGIN, MIN_WIDTH);
+  const key = drawKey(columns, bottom + KEY_ROW, width);
+  const height = key.bottom;
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img" font-family="ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="12">`,
     `<title>${escape(title)}</title>`,
@@ -67,7 +69,7 @@ function marble(mark: Mark, x: number, y: number): string {
   return (
     `<g><title>${escape(tooltipOf(mark))}</title>` +
     `<rect x="${x - width / 2}" y="${y - RADIUS}" width="${width}" height="${2 * RADIUS}" rx="${RADIUS}" fill="${colour}"/>` +
-    `<text x="${x}" y="${y + 4}" text-anchor="middle" fill="#fff">${escape(mark.label)}</text></g>`
+    `${letter(x, y, mark.label)}</g>`
   );
 }
 
@@ -77,16 +79,19 @@ function tooltipOf({ kind, label, value }: Mark): string {
   return MEANINGS.get(label) + (delta === undefined ? "" : ` ${brief(delta, 200)}`);
 }
 
-function colourKey(columns: readonly Column[], y: number): { shapes: string[]; right: number } {
+function drawKey(columns: readonly Column[], top: number, width: number): { shapes: string[]; bottom: number } {
   const used = new Set(columns.flatMap(({ marks }) => marks.map((mark) => mark?.kind === "event" && mark.label)));
   const shapes: string[] = [];
-  let x = MARGIN;
-  for (const [symbols, colour, name] of COLOURS) {
-    if (![...symbols].some((symbol) => used.has(symbol))) continue;
-    shapes.push(`<circle cx="${x + 5}" cy="${y}" r="5" fill="${colour}"/>`, caption(x + 14, y, name));
-    x += widthOf(name) + 30;
+  let [x, y] = [MARGIN, top];
+  for (const symbol of COLOURS.flatMap(([symbols]) => [...symbols]).filter((symbol) => used.has(symbol))) {
+    const meaning = MEANINGS.get(symbol)!;
+    const entryWidth = widthOf(meaning) + 30;
+    if (x + entryWidth > width) [x, y] = [MARGIN, y + KEY_ROW];
+    shapes.push(`<circle cx="${x + 7}" cy="${y}" r="7.5" fill="${colourOf(symbol)}"/>`, letter(x + 7, y, symbol));
+    shapes.push(caption(x + 18, y, meaning));
+    x += entryWidth;
   }
-  return { shapes, right: x };
+  return { shapes, bottom: y + KEY_ROW };
 }
 
 function colourOf(symbol: string): string {
@@ -99,6 +104,10 @@ function marbleWidth(mark: Mark | undefined): number {
 
 function widthOf(text: string): number {
   return Math.ceil(text.length * CHARACTER);
+}
+
+function letter(x: number, y: number, text: string): string {
+  return `<text x="${x}" y="${y + 4}" text-anchor="middle" fill="#fff">${escape(text)}</text>`;
 }
 
 function caption(x: number, y: number, text: string): string {

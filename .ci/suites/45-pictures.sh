@@ -1,0 +1,1 @@
+node scripts/draw-pictures.mjs --check
