@@ -1,5 +1,4 @@
 import { format, parse } from "node:path";
-import { addAbortSignal } from "node:stream";
 import { Observable, startWith, tap } from "rxjs";
 import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
 import type { SessionOptions } from "../../operators/session/options.js";
@@ -21,7 +20,7 @@ export async function runCommand(flags: Flags, host: Host): Promise<void> {
   const options = await sessionOptionsOf(flags, host);
   if (flags.mode === "rpc") return serve(flags, host, options);
   if (!flags.mode && host.stdin.isTTY && isScreen(host.stdout)) return chat(flags, host, options);
-  return answerOnce(flags, host, options, await readPrompt(flags.prompt, addAbortSignal(host.signal, host.stdin)));
+  return answerOnce(flags, host, options, await readPrompt(flags.prompt, host));
 }
 
 /** Runs one prompt through the consumer of the mode. Throws if it fails. */

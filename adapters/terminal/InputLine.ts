@@ -9,6 +9,12 @@ const MAX_WORD_UNITS = 256;
 /** Only about this much text on each side of the cursor is laid out, so a huge paste costs no more than a page. */
 const WINDOW_UNITS = 1024;
 
+/** Rows of input, and the cursor's place in them. */
+export interface Layout {
+  readonly rows: readonly string[];
+  readonly cursor: Cursor;
+}
+
 /** The text that the user is typing, with the usual keys for editing it and for recalling earlier ones. */
 export class InputLine {
   private before = "";
@@ -16,6 +22,7 @@ export class InputLine {
   private readonly history: string[] = [];
   private recalled = 0;
   private draft = "";
+  private laidOut: { inputs: unknown[]; layout: Layout } | undefined;
 
   /** All that has been typed. */
   get text(): string {
@@ -95,8 +102,17 @@ export class InputLine {
     }
   }
 
-  /** At most `maxRows` rows of safe text around the cursor, and the cursor's place in them. */
-  layOut(columns: number, maxRows: number): { rows: string[]; cursor: Cursor } {
+  /** At most `maxRows` rows of safe text around the cursor. */
+  layOut(columns: number, maxRows: number): Layout {
+    // Most frames are drawn for the answer, while the input stands still.
+    const inputs = [this.before, this.after, columns, maxRows];
+    if (!this.laidOut?.inputs.every((input, index) => input === inputs[index])) {
+      this.laidOut = { inputs, layout: this.arrange(columns, maxRows) };
+    }
+    return this.laidOut.layout;
+  }
+
+  private arrange(columns: number, maxRows: number): Layout {
     // The window moves in steps, so that rows do not shift with each key.
     const start = Math.max(0, Math.floor(this.before.length / WINDOW_UNITS) - 1) * WINDOW_UNITS;
     const rows = [""];

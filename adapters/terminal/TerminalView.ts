@@ -1,7 +1,7 @@
 import { reduceState } from "../../lib/sessionReducer.js";
 import type { RunningTool, SessionState } from "../../lib/sessionState.js";
 import { formatCall, formatUsage } from "./format.js";
-import type { InputLine } from "./InputLine.js";
+import type { InputLine, Layout } from "./InputLine.js";
 import { LiveCalls } from "./LiveCalls.js";
 import { isScreen, type Output } from "./output.js";
 import { PlainPage, WrappedPage } from "./Page.js";
@@ -89,9 +89,9 @@ export class TerminalView {
 
   private stateRows(): string[] {
     const { state, columns, paint, question } = this;
-    const isWaiting = (tool: RunningTool) => state.pendingApprovals.some((call) => call.toolCallId === tool.toolCallId);
+    const waiting = new Set(state.pendingApprovals.map((call) => call.toolCallId));
     const calls = this.calls.rows(
-      state.runningTools.filter((tool) => !isWaiting(tool)),
+      state.runningTools.filter((tool) => !waiting.has(tool.toolCallId)),
       columns,
     );
     const queued = [...state.queue.steering, ...state.queue.followUp].slice(-MAX_QUEUE_ROWS);
@@ -105,7 +105,7 @@ export class TerminalView {
     ];
   }
 
-  private inputRows(): { rows: string[]; cursor: Frame["cursor"] } {
+  private inputRows(): Layout {
     if (!this.input) return { rows: [""], cursor: { row: 0, column: 0 } };
     // The mark takes two columns, and the cursor needs one after a full row.
     const { rows, cursor } = this.input.layOut(Math.max(2, this.columns - 3), MAX_INPUT_ROWS);

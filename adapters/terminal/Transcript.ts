@@ -1,6 +1,6 @@
+import type { AgentEndEvent, AgentEvent } from "../../lib/agentEvents.js";
 import type { BlockEvent } from "../../lib/events.js";
 import { toolCallsOf, type AssistantMessage, type ToolCall } from "../../lib/messages.js";
-import type { AgentEvent } from "../../lib/agentEvents.js";
 import type { AgentSessionEvent, CompactionEndEvent } from "../../lib/sessionEvents.js";
 import type { BashExecutionMessage, SessionMessage } from "../../lib/sessionMessages.js";
 import { blockAt } from "../../lib/snapshots.js";
@@ -55,17 +55,16 @@ export class Transcript {
       case "tool_execution_end":
         return this.endCall(event, formatContent(event.result.content));
       case "agent_end":
-        for (const call of this.calls.values())
-          this.sayBriefly(LOOKS.note, `Not run: ${formatCall(call.name, call.arguments)}`);
-        this.calls.clear();
-        if (event.reason === "maxTurns") this.say(LOOKS.warning, "Stopped at the limit on turns.");
-        return;
+        return this.endRun(event);
       case "agent_settled":
         if (event.errorMessage) this.say(LOOKS.error, event.errorMessage);
         else if (event.aborted) this.say(LOOKS.warning, "Aborted.");
         return;
       case "auto_retry_start":
-        return this.say(LOOKS.note, `That response is dropped. Retry ${event.attempt} of ${event.maxAttempts}.`);
+        return this.say(
+          LOOKS.note,
+          `That response is dropped, and asked for again (${event.attempt} of ${event.maxAttempts}).`,
+        );
       case "thinking_level_changed":
         return this.say(LOOKS.note, `Thinking: ${event.level}.`);
       case "compaction_end":
@@ -136,6 +135,16 @@ export class Transcript {
     for (const call of toolCallsOf(message)) this.calls.set(call.id, call);
     if (message.stopReason === "error") this.say(LOOKS.error, message.errorMessage ?? "The response failed.");
     if (message.stopReason === "length") this.say(LOOKS.warning, "The answer reached the token limit.");
+  }
+
+  private endRun(event: AgentEndEvent): void {
+    for (const { name, arguments: args } of this.calls.values()) {
+      this.sayBriefly(LOOKS.note, `Not run: ${formatCall(name, args)}`);
+    }
+    this.calls.clear();
+    if (event.reason === "maxTurns") this.say(LOOKS.warning, "Stopped at the limit on turns.");
+    // Layer 2 has no `agent_settled` to say so.
+    if (event.reason === "aborted" && !("willRetry" in event)) this.say(LOOKS.warning, "Aborted.");
   }
 
   private endCall(call: { toolCallId: string; toolName: string; isError: boolean }, result: string): void {

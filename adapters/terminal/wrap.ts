@@ -36,14 +36,18 @@ export function clip(text: string, columns: number): string {
 
 /** Like `clip`, but it keeps the end of the text. */
 export function clipStart(text: string, columns: number): string {
-  const tail = text.slice(-(Math.max(0, columns) + 1) * MAX_UNITS_PER_COLUMN);
-  const graphemes = [...graphemesOf(asOneRow(tail))];
-  let start = graphemes.length;
-  let width = 0;
-  while (start > 0 && width + graphemeWidth(graphemes[start - 1]!) <= columns)
-    width += graphemeWidth(graphemes[--start]!);
-  if (start === 0 && tail.length === text.length) return graphemes.join("");
-  return columns < 1 ? "" : `…${graphemes.slice(start + 1).join("")}`;
+  if (columns < 1) return "";
+  const tail = text.slice(-(columns + 1) * MAX_UNITS_PER_COLUMN);
+  const row = asOneRow(tail);
+  if (tail.length === text.length && fittingLength(row, columns) === row.length) return row;
+  let kept = "";
+  let width = 1;
+  for (const grapheme of [...graphemesOf(row)].reverse()) {
+    width += graphemeWidth(grapheme);
+    if (width > columns) break;
+    kept = grapheme + kept;
+  }
+  return `…${kept}`;
 }
 
 function asOneRow(text: string): string {

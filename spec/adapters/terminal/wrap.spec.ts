@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { widthOf } from "../../../adapters/terminal/width.js";
-import { clip, wrap } from "../../../adapters/terminal/wrap.js";
+import { clip, clipStart, wrap } from "../../../adapters/terminal/wrap.js";
 
 describe("widthOf", () => {
   it.each([
@@ -73,5 +73,17 @@ describe("clip", () => {
     ["abc", 0, ""],
   ])("fits %j in %i columns", (text, columns, row) => {
     expect(clip(text, columns)).toBe(row);
+  });
+});
+
+describe("clipStart", () => {
+  it.each([
+    ["short", 5, "short"],
+    ["longer", 5, "…nger"],
+    ["世界再见", 6, "…再见"],
+    ["世界再见", 5, "…再见"],
+    ["abc", -1, ""],
+  ])("fits the end of %j in %i columns", (text, columns, row) => {
+    expect(clipStart(text, columns)).toBe(row);
   });
 });
