@@ -1,8 +1,24 @@
-import { agentLoop, compactHistory, compactingLoop, textOf, toAgentEvents, toSessionEvents } from "rx-assistant/operators";
-import { createFaux, cutAfter, failure, overflow, rateLimit, stall, toolCall } from "rx-assistant/testing";
+import {
+  agentLoop,
+  compactHistory,
+  compactingLoop,
+  textOf,
+  toAgentEvents,
+  toSessionEvents,
+} from "rx-assistant/operators";
+import {
+  atFrames,
+  runMarbles,
+  createFaux,
+  cutAfter,
+  failure,
+  overflow,
+  rateLimit,
+  stall,
+  toolCall,
+} from "rx-assistant/testing";
 import { asyncScheduler, concatWith, take, throwError } from "rxjs";
-import { frames, LETTERS, toTypes } from "../support/sessionMarbles.js";
-import { inVirtualTime, isSummaryRequest, lines, tool } from "../support/sessions.js";
+import { isSummaryRequest, lines, tool } from "../support/sessions.js";
 
 const retry = { baseDelayMs: 100, jitter: 0 };
 const past = [
@@ -37,11 +53,11 @@ const only = (events, type) => events.filter((event) => event.type === type);
 
 function expectFrames(responses, expected, { abortAt, ...options } = {}) {
   let events, requests;
-  inVirtualTime(({ expectObservable }) => {
+  runMarbles(({ expectObservable }) => {
     const controller = new AbortController();
     if (abortAt) asyncScheduler.schedule(() => controller.abort(), abortAt);
     const made = pipeline(responses, { signal: controller.signal, ...options });
-    expectObservable(made.run$.pipe(toTypes())).toBe(frames(expected), LETTERS);
+    expectObservable(made.run$).toBe(atFrames(expected));
     [events, requests] = [collect(made.run$), made.requests];
   });
   return { events, requests };
@@ -54,7 +70,7 @@ describe("toSessionEvents with no options", () => {
   };
 
   it("passes events through, and settles after agent_end", () => {
-    inVirtualTime(({ cold, expectObservable, expectSubscriptions }) => {
+    runMarbles(({ cold, expectObservable, expectSubscriptions }) => {
       const events = { A: { type: "agent_start" }, a: { type: "agent_end", messages: [] } };
       const source = cold("-A-a----|", events);
       const expected = "   -A-(az)-|";
@@ -68,17 +84,19 @@ describe("toSessionEvents with no options", () => {
   });
 
   it("releases its source when unsubscribed", () => {
-    inVirtualTime(({ cold, expectObservable, expectSubscriptions }) => {
+    runMarbles(({ cold, expectObservable, expectSubscriptions }) => {
       const source = cold("-A------", { A: { type: "agent_start" } });
       const lifetime = "   ^---!";
-      expectObservable(source.pipe(toSessionEvents(), toTypes()), lifetime).toBe("-A", LETTERS);
+      expectObservable(source.pipe(toSessionEvents()), lifetime).toBe("-A");
       expectSubscriptions(source.subscriptions).toBe(lifetime);
     });
   });
 
   it("does not retry, and gives one message_end with the failure and the content so far", () => {
     const events = collect(response(cutAfter(1, "Half")).pipe(toSessionEvents()));
-    expect(only(events, "message_end").map(({ message }) => [message.stopReason, textOf(message)])).toEqual([["error", "Half"]]);
+    expect(only(events, "message_end").map(({ message }) => [message.stopReason, textOf(message)])).toEqual([
+      ["error", "Half"],
+    ]);
     expect(events.slice(-2)).toMatchObject([{ willRetry: false }, { type: "agent_settled" }]);
   });
 
@@ -103,9 +121,9 @@ describe("toSessionEvents with no options", () => {
 describe("toSessionEvents retrying", () => {
   it("backs off, resumes without the failed response, and makes each request once for all subscribers", () => {
     const { events, requests } = expectFrames([rateLimit(), cutAfter(1, "Hal"), "Whole"], {
-      0: "  AT Mm Mm ta R",
-      100: "AT Muum ta R",
-      300: "AT Muuum r ta z|",
+      0: "  AT Uu Me ta R",
+      100: "AT M[we ta R",
+      300: "AT M[w]m r ta z|",
     });
     expect(only(events, "agent_end").map(({ willRetry }) => willRetry)).toEqual([true, true, false]);
     expect(only(events, "auto_retry_start")[1]).toMatchObject({ attempt: 2, maxAttempts: 3, delayMs: 200 });
@@ -115,21 +133,21 @@ describe("toSessionEvents retrying", () => {
 
   it("gives up after maxAttempts", () => {
     const busy = () => failure("overloaded", { errorMessage: "Busy" });
-    const expected = { 0: "AT Mm Mm ta R", 100: "AT Mm ta r z|" };
+    const expected = { 0: "AT Uu Me ta R", 100: "AT Me ta r z|" };
     const { events } = expectFrames(busy, expected, { retry: { ...retry, maxAttempts: 1 } });
     expect(only(events, "auto_retry_end")).toMatchObject([{ success: false, attempt: 1, finalError: "Busy" }]);
   });
 
   it("counts attempts from one again after a response that worked", () => {
     expectFrames([rateLimit(), toolCall("t"), rateLimit(), "ok"], {
-      0: "  AT Mm Mm ta R",
-      100: "AT Muuum r Xx Mm t T Mm ta R",
-      200: "AT Muuum r ta z|",
+      0: "  AT Uu Me ta R",
+      100: "AT M<j>m r Xx Oo t T Me ta R",
+      200: "AT M[w]m r ta z|",
     });
   });
 
   it("waits as long as the provider asks, up to five minutes", () => {
-    expectFrames([rateLimit(300_000), "ok"], { 0: "AT Mm Mm ta R", 300_000: "AT Muuum r ta z|" });
+    expectFrames([rateLimit(300_000), "ok"], { 0: "AT Uu Me ta R", 300_000: "AT M[w]m r ta z|" });
   });
 
   it.each([
@@ -137,20 +155,20 @@ describe("toSessionEvents retrying", () => {
     ["a spent quota", failure("quota"), { kind: "quota" }],
     ["a bad key whose text sounds passing", failure("auth", { errorMessage: "529 overloaded" }), { kind: "auth" }],
   ])("ends at once with %s", (_name, response, expected) => {
-    const { events } = expectFrames([response], { 0: "AT Mm Mm ta z|" });
+    const { events } = expectFrames([response], { 0: "AT Uu Me ta z|" });
     expect(only(events, "message_end")[1].message.failure).toMatchObject(expected);
   });
 
   it("ends at once, with no further request, when aborted during the wait", () => {
-    const { events, requests } = expectFrames([rateLimit()], { 0: "AT Mm Mm ta R", 50: "r z|" }, { abortAt: 50 });
+    const { events, requests } = expectFrames([rateLimit()], { 0: "AT Uu Me ta R", 50: "r z|" }, { abortAt: 50 });
     expect(events.at(-1)).toEqual({ type: "agent_settled", aborted: true });
     expect(requests).toHaveLength(1);
   });
 
   it("stops waiting when its last subscriber leaves, and tells a late one so", () => {
-    inVirtualTime(({ expectObservable, flush }) => {
+    runMarbles(({ expectObservable, flush }) => {
       const { run$, requests } = pipeline([rateLimit(), "ok"]);
-      expectObservable(run$.pipe(toTypes()), "^ 49ms !").toBe(frames({ 0: "AT Mm Mm ta R" }), LETTERS);
+      expectObservable(run$, "^ 49ms !").toBe(atFrames({ 0: "AT Uu Me ta R" }));
       flush();
       expect(requests).toHaveLength(1);
       expect(collect(run$).at(-1)).toEqual({ type: "agent_settled", aborted: true });
@@ -159,7 +177,7 @@ describe("toSessionEvents retrying", () => {
 
   it("settles with the error of a resume that throws", () => {
     const resume = () => JSON.parse("{");
-    const { events } = expectFrames([rateLimit()], { 0: "AT Mm Mm ta R", 100: "r z|" }, { resume });
+    const { events } = expectFrames([rateLimit()], { 0: "AT Uu Me ta R", 100: "r z|" }, { resume });
     expect(events.at(-1).errorMessage).toContain("JSON");
   });
 });
@@ -167,28 +185,33 @@ describe("toSessionEvents retrying", () => {
 describe("toSessionEvents after an overflow", () => {
   it("compacts, retrying the summary, and resumes from it", () => {
     const { events, requests } = expectFrames([overflow(), rateLimit(), "Summary", "ok"], {
-      0: "  AT Mm Mm ta C S",
-      100: "g s c AT Muuum ta z|",
+      0: "  AT Uu Me ta C S",
+      100: "Y y c AT M[w]m ta z|",
     });
     expect(only(events, "compaction_end")).toMatchObject([{ reason: "overflow", willRetry: true }]);
     expect(lines(requests[3].context.messages)).toEqual([expect.stringContaining("Summary"), "user: go"]);
   });
 
   it("settles when the compaction fails", () => {
-    expectFrames([overflow(), failure("auth")], { 0: "AT Mm Mm ta Cc z|" });
+    expectFrames([overflow(), failure("auth")], { 0: "AT Uu Me ta Cc z|" });
   });
 
   it.each([
     ["its request", stall(), "C", "c z|"],
-    ["its wait", rateLimit(), "C S", "s c z|"],
+    ["its wait", rateLimit(), "C S", "y c z|"],
   ])("closes a compaction that is aborted during %s", (_name, response, opened, closed) => {
-    const { events } = expectFrames([overflow(), response], { 0: `AT Mm Mm ta ${opened}`, 50: closed }, { abortAt: 50 });
+    const { events } = expectFrames(
+      [overflow(), response],
+      { 0: `AT Uu Me ta ${opened}`, 50: closed },
+      { abortAt: 50 },
+    );
     expect(events.slice(-2)).toMatchObject([{ aborted: true, willRetry: false }, { aborted: true }]);
   });
 
   it("keeps the stack flat over thousands of synchronous recoveries", () => {
     let answers = 0;
-    const respond = (request) => (isSummaryRequest(request) ? "Summary" : ++answers > 3000 ? "Done" : answers % 2 ? overflow() : toolCall("t"));
+    const respond = (request) =>
+      isSummaryRequest(request) ? "Summary" : ++answers > 3000 ? "Done" : answers % 2 ? overflow() : toolCall("t");
     const events = collect(pipeline(respond).run$);
     expect(only(events, "compaction_end")).toHaveLength(1500);
     expect(events.at(-1)).toEqual({ type: "agent_settled" });
@@ -197,26 +220,30 @@ describe("toSessionEvents after an overflow", () => {
 
 describe("compactingLoop", () => {
   it("compacts between two turns of one run", () => {
-    inVirtualTime(({ expectObservable }) => {
+    runMarbles(({ expectObservable }) => {
       const responses = [{ content: toolCall("t"), usage: { input: 900 } }, { content: "Summary", delayMs: 100 }, "ok"];
       const faux = createFaux({ responses, model: { contextWindow: 1000 } });
       const compact = (messages, reason) => compactHistory({ messages }, { ...faux, reason });
       const run$ = compactingLoop("go", { messages: past, tools: [tool("t")] }, { ...faux, compact });
-      const expected = frames({ 0: "AT Mm Muuum Xx Mm t T C", 100: "c Muuum ta z|" });
-      expectObservable(run$.pipe(toSessionEvents(), toTypes())).toBe(expected, LETTERS);
+      const expected = atFrames({ 0: "AT Uu M<j>m Xx Oo t T C", 100: "c M[w]m ta z|" });
+      expectObservable(run$.pipe(toSessionEvents())).toBe(expected);
     });
   });
 
   it("ends a compaction before the run when aborted, and releases it when unsubscribed", () => {
-    inVirtualTime(({ cold, expectObservable, expectSubscriptions }) => {
+    runMarbles(({ cold, expectObservable, expectSubscriptions }) => {
       const start = { C: { type: "compaction_start", reason: "threshold" } };
       const [aborted, left] = [cold("C", start), cold("C", start)];
       const controller = new AbortController();
       asyncScheduler.schedule(() => controller.abort(), 50);
       const run = (compaction$, signal) =>
-        compactingLoop("go", { messages: [] }, { ...createFaux({ responses: [] }), signal, compact: () => compaction$ }).pipe(toTypes());
-      expectObservable(run(aborted, controller.signal)).toBe(frames({ 0: "AT Mm C", 50: "c Mm ta|" }), LETTERS);
-      expectObservable(run(left), "^ 49ms !").toBe(frames({ 0: "AT Mm C" }), LETTERS);
+        compactingLoop(
+          "go",
+          { messages: [] },
+          { ...createFaux({ responses: [] }), signal, compact: () => compaction$ },
+        );
+      expectObservable(run(aborted, controller.signal)).toBe(atFrames({ 0: "AT Uu C", 50: "c Mb ta|" }));
+      expectObservable(run(left), "^ 49ms !").toBe(atFrames({ 0: "AT Uu C" }));
       expectSubscriptions(left.subscriptions).toBe("^ 49ms !");
     });
   });

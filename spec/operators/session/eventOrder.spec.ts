@@ -1,25 +1,24 @@
-import { rateLimit, toolCall } from "rx-assistant/testing";
+import { atFrames, rateLimit, runMarbles, toolCall } from "rx-assistant/testing";
 import { asyncScheduler } from "rxjs";
-import { frames, LETTERS, toTypes } from "../../support/sessionMarbles.js";
-import { inVirtualTime, openSession, tool } from "../../support/sessions.js";
+import { openSession, tool } from "../../support/sessions.js";
 
 describe("a session", () => {
   it("emits all 23 types, each at its time", () => {
     const expected = {
-      0: "  n l e",
-      100: "AT Mm Muuum X",
+      0: "  i l n",
+      100: "AT Uu M<j>m X",
       150: "q",
-      200: "p x Mm t q T Mm Mm ta R",
-      300: "AT Muuum r ta z",
+      200: "p x Oo t q T Uu Me ta R",
+      300: "AT M[w]m r ta z",
       400: "C S",
-      500: "g s c",
-      600: "b",
-      700: "e",
+      500: "Y y c",
+      600: "$",
+      700: "n",
       800: "|",
     };
-    expect([...new Set(Object.values(expected).join("").match(/\w/g))].sort()).toEqual(Object.keys(LETTERS).sort());
+    const types = new Set();
 
-    inVirtualTime(({ cold, expectObservable, expectSubscriptions }) => {
+    runMarbles(({ cold, expectObservable, expectSubscriptions }) => {
       const progress = cold("100ms (a|)", { a: "done" });
       const output = cold("a 99ms (b|)", { a: "README.md", b: { exitCode: 0 } });
       const { session } = openSession([toolCall("work"), rateLimit(), "Answer", rateLimit(), "Summary"], {
@@ -27,9 +26,11 @@ describe("a session", () => {
         shell: () => output,
         retry: { baseDelayMs: 100, jitter: 0 },
       });
-      expectObservable(session.events$.pipe(toTypes())).toBe(frames(expected), LETTERS);
+      expectObservable(session.events$).toBe(atFrames(expected));
       expectSubscriptions(progress.subscriptions).toBe("100ms ^ 99ms !");
       expectSubscriptions(output.subscriptions).toBe("600ms ^ 99ms !");
+
+      session.events$.subscribe(({ type }) => types.add(type));
 
       const at = (frame, action) => asyncScheduler.schedule(action, frame);
       at(0, () => session.setName("Trip"));
@@ -41,13 +42,14 @@ describe("a session", () => {
       at(600, () => session.bash("ls"));
       at(800, () => session.close());
     });
+    expect(types.size).toBe(23);
   });
 
   it("goes on when its subscribers leave, and shows a late one the state but no past events", () => {
-    inVirtualTime(({ expectObservable }) => {
+    runMarbles(({ expectObservable }) => {
       const { session } = openSession([{ content: "ok", delayMs: 100 }]);
-      expectObservable(session.events$.pipe(toTypes()), "^ 49ms !").toBe(frames({ 0: "AT Mm" }), LETTERS);
-      expectObservable(session.events$.pipe(toTypes()), "60ms ^").toBe(frames({ 100: "Muuum ta z" }), LETTERS);
+      expectObservable(session.events$, "^ 49ms !").toBe(atFrames({ 0: "AT Uu" }));
+      expectObservable(session.events$, "60ms ^").toBe(atFrames({ 100: "M[w]m ta z" }));
       expectObservable(session.state$, "200ms ^").toBe("200ms s", { s: expect.objectContaining({ status: "idle" }) });
       asyncScheduler.schedule(() => session.prompt("go"));
     });

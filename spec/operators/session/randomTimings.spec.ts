@@ -1,17 +1,28 @@
 import fc from "fast-check";
 import { createSession, hasFailed, memoryStore, reduceState, textOf, toolCallsOf } from "rx-assistant/operators";
-import { createFaux, cutAfter, failure, overflow, rateLimit, stall, toolCall } from "rx-assistant/testing";
+import {
+  diagramOf,
+  matchers,
+  createFaux,
+  cutAfter,
+  failure,
+  overflow,
+  rateLimit,
+  stall,
+  toolCall,
+} from "rx-assistant/testing";
 import { defer, finalize, map, NEVER, of, timer } from "rxjs";
 import { TestScheduler } from "rxjs/testing";
-import { LETTERS } from "../../support/sessionMarbles.js";
 import { isSummaryRequest, lines, STEADY, tool } from "../../support/sessions.js";
 
-const LETTER_OF = Object.fromEntries(Object.entries(LETTERS).map(([letter, type]) => [type, letter]));
-const COMPACTION = "C(?:(?:Sg)*S?s)*c";
-const TURN = `T(?:Mm)*(?:${COMPACTION})?Mu*mr?(?:[Xpx]|Mm)*t`;
+// Stricter than the protocol: it also says where a session retries and compacts, and that each run settles once.
+const COMPACTION = "C(?:(?:SY)*S?y)*c";
+const TURN = `T(?:Uu)*(?:${COMPACTION})?M[[w\\]<j>]*[meb]r?(?:[Xpx]|Oo)*t`;
 const ATTEMPT = `A(?:${TURN})+a`;
 const RUN = `${ATTEMPT}(?:(?:R|${COMPACTION})${ATTEMPT})*(?:R|${COMPACTION})?r?z`;
 const GRAMMAR = new RegExp(`^(?:${RUN}|${COMPACTION})*$`);
+
+expect.extend(matchers);
 
 const REPLIES = [
   { content: "Some text" },
@@ -142,12 +153,8 @@ describe("a session under random timings", () => {
 
       for (const log of logs)
         expect(log.length === events.length && log.every((event, i) => event === events[i])).toBe(true);
-      expect(
-        events
-          .map(({ type }) => LETTER_OF[type])
-          .join("")
-          .replace(/[qeb]/g, ""),
-      ).toMatch(GRAMMAR);
+      if (events.length > 0) expect(events).toFollowProtocol();
+      expect(diagramOf(events).replace(/[qn$]/g, "")).toMatch(GRAMMAR);
       expect(session.state).toEqual(events.reduce(reduceState, initial));
       expect(session.state).toMatchObject({ status: "idle", runningTools: [], queue: { steering: [], followUp: [] } });
 
