@@ -1,6 +1,6 @@
 // Draws docs/images/*.svg by running the built library in virtual time. With --check, fails if one is out of date.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { distinctUntilChanged, interval, map, mergeAll, Subject, timer, zipWith } from "rxjs";
+import { defer, distinctUntilChanged, interval, map, mergeAll, Subject, timer, zipWith } from "rxjs";
 import * as rx from "rx-assistant";
 import { createFaux, cutAfter, failure, rateLimit, text, thinking, timelineSvg, toolCall } from "rx-assistant/testing";
 
@@ -51,7 +51,7 @@ const pictures = {
     };
   },
   toState() {
-    const source = run(faux([hello], 0)).pipe(
+    const source = defer(() => run(faux([hello], 0))).pipe(
       zipWith(interval(10)),
       map(([event]) => event),
     );

@@ -29,7 +29,9 @@ export function parseRecording(text: string): Recording {
   const [header, ...rest] = lines.filter(({ content }) => content).map(({ content, line }) => parseLine(content, line));
   if (header?.format !== FORMAT) throw new SyntaxError(`This is not a recording: it does not begin with "${FORMAT}".`);
   if (header.version !== VERSION) {
-    throw new SyntaxError(`The recording is of version ${header.version}, and only version ${VERSION} can be read.`);
+    throw new SyntaxError(
+      `The recording is of version ${JSON.stringify(header.version)}, and only version ${VERSION} can be read.`,
+    );
   }
   const end = rest.pop();
   if (end?.end !== true) throw new SyntaxError('The recording is cut short: its last line is not an "end" line.');
