@@ -3,6 +3,7 @@ import { graphemesOf, graphemeWidth, isPrintableAscii } from "./width.js";
 
 /** More than the longest emoji needs. It bounds a row of endless combining marks, which never fills its columns. */
 const MAX_UNITS_PER_COLUMN = 8;
+const WORD_AFTER_CJK = /(?<=[\u3000-\u9fff\uff01-\uff60])[!-~]+$/;
 
 /** Safe text with each tab as spaces, whose width does not depend on where a row starts. */
 export function expandTabs(text: string): string {
@@ -65,8 +66,9 @@ function findBreak(line: string, start: number, columns: number): number | undef
   const next = String.fromCodePoint(window.codePointAt(length)!);
   // Chinese and Japanese have no spaces, and break between any two characters.
   if (next === " " || graphemeWidth(next) === 2) return start + length;
-  const space = window.lastIndexOf(" ", length - 1);
-  return start + (space > length / 2 ? space : length);
+  const afterWide = window.slice(0, length).search(WORD_AFTER_CJK);
+  const wordBreak = Math.max(window.lastIndexOf(" ", length - 1), afterWide);
+  return start + (wordBreak > length / 2 ? wordBreak : length);
 }
 
 /** How many code units of a row fit in `columns`, in whole graphemes. */

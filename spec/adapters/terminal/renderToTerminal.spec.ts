@@ -1,4 +1,4 @@
-import { filter, finalize, lastValueFrom, NEVER, skip, startWith, Subject, throwError, toArray } from "rxjs";
+import { filter, finalize, lastValueFrom, NEVER, of, skip, startWith, Subject, throwError, toArray } from "rxjs";
 import { createFaux, cutAfter, stall, text, thinking, toolCall } from "rx-assistant/testing";
 import { renderToTerminal } from "../../../adapters/terminal/renderToTerminal.js";
 import { TerminalView } from "../../../adapters/terminal/TerminalView.js";
@@ -178,6 +178,20 @@ Blue.
     const output = new Reader();
     await renderToTerminal(answer(silent("The whole of the answer.")).pipe(skip(6)), { output });
     expect(output.text).toBe("The whole of the answer.\n");
+  });
+
+  it("takes streaming text from the deltas, and reads only the length of a snapshot's", async () => {
+    const update = (delta, length) => {
+      const message = { role: "assistant", content: [{ type: "text", text: { length } }] };
+      return {
+        type: "message_update",
+        message,
+        assistantMessageEvent: { type: "text_delta", contentIndex: 0, delta, partial: message },
+      };
+    };
+    const output = new FakeTerminal();
+    await renderToTerminal(of(update("one ", 4), update("two ", 8), update("three", 13)), { output });
+    expect(await output.lines()).toEqual(["one two three"]);
   });
 
   it("shows a response that came without deltas", async () => {

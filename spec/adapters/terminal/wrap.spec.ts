@@ -32,6 +32,7 @@ describe("wrap", () => {
     ["a\n\n\tb\n", 10, ["a", "", "    b", ""]],
     ["你好世界再见", 5, ["你好", "世界", "再见"]],
     ["abcd👩‍👩‍👧e", 5, ["abcd", "👩‍👩‍👧e"]],
+    ["请你现在使用Node", 14, ["请你现在使用", "Node"]],
     ["世界", 1, ["世", "界"]],
   ])("breaks %j at %i columns", (text, columns, rows) => {
     expect(wrap(text, columns)).toEqual(rows);
