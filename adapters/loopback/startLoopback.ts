@@ -106,7 +106,9 @@ export async function startLoopback(options: LoopbackOptions): Promise<Loopback>
 
   // No keep-alive time-out: on a busy machine it would race with a client that reuses its connection.
   const server = createServer({ keepAliveTimeout: 0 }, (incoming, response) => {
-    serve(incoming, response).catch((error: unknown) => response.writeHead(400).end(describeError(error)));
+    serve(incoming, response).catch((error: unknown) =>
+      response.headersSent ? response.destroy() : response.writeHead(400).end(describeError(error)),
+    );
   });
   server.on("connection", () => connections++);
   await once(server.listen(options.port ?? 0, "127.0.0.1"), "listening");

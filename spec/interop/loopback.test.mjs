@@ -117,13 +117,10 @@ for (const api of LOOPBACK_APIS) {
       await assert.rejects(sdkReaders[api](await serve(t, api, rateLimit(10))), isRateLimit);
     });
 
-    // Google's SDK notices an error in a stream only when it is not framed as an event.
-    if (api !== "google-generative-ai") {
-      test("the vendor's SDK sees an error within the stream", async (t) => {
-        const model = await serve(t, api, failure("overloaded", { content: "Hello", errorMessage: "Too busy" }));
-        await assert.rejects(sdkReaders[api](model), /Too busy/);
-      });
-    }
+    test("the vendor's SDK sees an error within the stream", async (t) => {
+      const model = await serve(t, api, failure("overloaded", { content: "Hello", errorMessage: "Too busy" }));
+      await assert.rejects(sdkReaders[api](model), /Too busy/);
+    });
 
     test("pi-ai reads thinking, text, calls and usage", async (t) => {
       const { content, usage, stopReason, errorMessage } = await readWithPi(await serve(t, api, reply));

@@ -105,6 +105,19 @@ describe("the loopback server", () => {
     expect((await post("/v1/messages", body)).status).toBe(200);
   });
 
+  it("survives a script that fails after its client has left", async () => {
+    const controller = new AbortController();
+    const failLate = async ({ closed }) => {
+      controller.abort();
+      await closed;
+      throw new Error("Too late.");
+    };
+    await serve([failLate, "Hi"]);
+    await stream(server.model(), context, { ...options, signal: controller.signal }).result();
+    await server.requests[0].closed;
+    expect(textOf(await ask())).toBe("Hi");
+  });
+
   it("answers 404 to other paths, and keeps its script for later", async () => {
     await serve(["Hi"]);
     expect((await fetch(`${server.url}/favicon.ico`)).status).toBe(404);
