@@ -9,6 +9,7 @@ import {
 } from "../../../lib/messages.js";
 import { blockAt, blockCount, changedBlocks } from "../../../lib/snapshots.js";
 import { isSameJson } from "../../wire/changes.js";
+import { textIn } from "../../wire/records.js";
 import { ensure } from "./ProtocolViolation.js";
 
 interface BlockState {
@@ -151,10 +152,6 @@ function ensureArgumentsAgree(call: ToolCall, { text }: BlockState): void {
 function holds(block: AssistantContent, { text }: BlockState, inFull: boolean): boolean {
   if (block.type === "toolCall" || (block.type === "thinking" && block.redacted)) return true;
   return inFull ? textIn(block) === text : textIn(block).length === text.length;
-}
-
-function textIn(block: AssistantContent): string {
-  return block.type === "text" ? block.text : block.type === "thinking" ? block.thinking : "";
 }
 
 function fingerprintOf(message: AssistantMessage, contentIndex: number): unknown[] {
