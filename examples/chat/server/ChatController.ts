@@ -19,7 +19,7 @@ export class ChatController {
     const start = ({ runId }: RunHandle) => {
       const { session } = conversation;
       const prompt: unknown = request.body?.prompt;
-      if (typeof prompt !== "string") throw new FailureError("invalid_request", "Send a prompt.");
+      if (typeof prompt !== "string" || !prompt.trim()) throw new FailureError("invalid_request", "Send a prompt.");
       // The registry refuses a prompt for a busy session.
       if (session.state.status === "idle") conversation.run = { runId, messages: session.state.messages };
       return { session, prompt };
