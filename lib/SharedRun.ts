@@ -13,8 +13,8 @@ export class SharedRun<T extends AnyEvent> extends Serializer<T | (() => void)> 
 
   private readonly log: T[] = [];
   private readonly merger = new DeltaMerger<T>();
-  // Replaced, never changed, so that a delivery in progress keeps its list.
-  private subscribers: readonly Subscriber<T>[] = [];
+  private readonly subscribers = new Set<Subscriber<T>>();
+  /** The subscribers, and those whose turn to join has not come yet. */
   private consumers = 0;
   private finish: ((subscriber: Subscriber<T>) => void) | undefined;
 
@@ -34,7 +34,7 @@ export class SharedRun<T extends AnyEvent> extends Serializer<T | (() => void)> 
       for (const event of this.log) subscriber.next(event);
       for (const event of this.merger.peek()) subscriber.next(event);
       if (this.finish) this.finish(subscriber);
-      else if (!subscriber.closed) this.subscribers = this.subscribers.concat(subscriber);
+      else if (!subscriber.closed) this.subscribers.add(subscriber);
     });
     start?.(this);
   }
@@ -45,9 +45,7 @@ export class SharedRun<T extends AnyEvent> extends Serializer<T | (() => void)> 
       if (this.finish) return;
       this.finish = finish;
       this.onAbandoned = undefined;
-      const { subscribers } = this;
-      this.subscribers = [];
-      subscribers.forEach(finish);
+      for (const subscriber of this.subscribers) finish(subscriber);
     });
   }
 
@@ -61,7 +59,7 @@ export class SharedRun<T extends AnyEvent> extends Serializer<T | (() => void)> 
   }
 
   private leave(subscriber: Subscriber<T>): void {
-    this.subscribers = this.subscribers.filter((other) => other !== subscriber);
+    this.subscribers.delete(subscriber);
     if (--this.consumers === 0) this.onAbandoned?.();
   }
 }

@@ -13,7 +13,9 @@ type Page = readonly AssistantContent[];
 
 interface Paged {
   readonly fields: Fields;
+  /** All but the last page. Most changes are to that one, and leave this array shared too. */
   readonly pages: readonly Page[];
+  readonly lastPage: Page;
   content: Page | undefined;
 }
 
@@ -24,20 +26,20 @@ const LAZY_CONTENT: PropertyDescriptor & ThisType<Snapshot> = {
   configurable: true,
   get() {
     const paged = this[PAGED]!;
-    return (paged.content ??= ([] as AssistantContent[]).concat(...paged.pages));
+    return (paged.content ??= ([] as AssistantContent[]).concat(...paged.pages, paged.lastPage));
   },
 };
 
 /** `message.content.length`. */
 export function blockCount(message: AssistantMessage): number {
-  const pages = (message as Snapshot)[PAGED]?.pages;
-  return pages ? (pages.length - 1) * PAGE_SIZE + pages.at(-1)!.length : message.content.length;
+  const paged = (message as Snapshot)[PAGED];
+  return paged ? paged.pages.length * PAGE_SIZE + paged.lastPage.length : message.content.length;
 }
 
 /** `message.content[index]`. */
 export function blockAt(message: AssistantMessage, index: number): AssistantContent | undefined {
-  const pages = (message as Snapshot)[PAGED]?.pages;
-  return pages ? pages[Math.floor(index / PAGE_SIZE)]?.[index % PAGE_SIZE] : message.content[index];
+  const paged = (message as Snapshot)[PAGED];
+  return paged ? pageOf(paged, index)?.[index % PAGE_SIZE] : message.content[index];
 }
 
 /** Every field but `content`. The result may have `content` too. */
@@ -54,23 +56,21 @@ export function withBlock(message: AssistantMessage, index: number, block: Assis
     if (content.length <= MAX_UNPAGED_BLOCKS) return { ...message, content };
     const { content: _unpaged, ...fields } = message;
     const length = Math.ceil(content.length / PAGE_SIZE);
-    return pagedMessage(
-      fields,
-      Array.from({ length }, (_, at) => content.slice(at * PAGE_SIZE, (at + 1) * PAGE_SIZE)),
-    );
+    const pages = Array.from({ length }, (_, at) => content.slice(at * PAGE_SIZE, (at + 1) * PAGE_SIZE));
+    return pagedMessage(fields, pages.slice(0, -1), pages.at(-1)!);
   }
-  const pages = paged.pages.slice();
+  const { fields, pages, lastPage } = paged;
   const at = Math.floor(index / PAGE_SIZE);
-  const page = pages[at]?.slice() ?? [];
+  const page = pageOf(paged, index)?.slice() ?? [];
   page[index % PAGE_SIZE] = block;
-  pages[at] = page;
-  return pagedMessage(paged.fields, pages);
+  if (at < pages.length) return pagedMessage(fields, pages.with(at, page), lastPage);
+  return pagedMessage(fields, at === pages.length ? pages : [...pages, lastPage], page);
 }
 
 /** A message with some fields changed, and the same blocks. */
 export function withFields(message: AssistantMessage, fields: Partial<Fields>): AssistantMessage {
   const paged = (message as Snapshot)[PAGED];
-  return paged ? pagedMessage({ ...paged.fields, ...fields }, paged.pages) : { ...message, ...fields };
+  return paged ? pagedMessage({ ...paged.fields, ...fields }, paged.pages, paged.lastPage) : { ...message, ...fields };
 }
 
 /** In order, each index at which two messages do not have the very same block. */
@@ -79,7 +79,8 @@ export function changedBlocks(before: AssistantMessage, after: AssistantMessage)
   const pagesBefore = (before as Snapshot)[PAGED]?.pages;
   const pagesAfter = (after as Snapshot)[PAGED]?.pages;
   const count = Math.max(blockCount(before), blockCount(after));
-  for (let start = 0, at = 0; start < count; start += PAGE_SIZE, at++) {
+  const sharedPages = pagesBefore && pagesBefore === pagesAfter ? pagesBefore.length : 0;
+  for (let at = sharedPages, start = at * PAGE_SIZE; start < count; start += PAGE_SIZE, at++) {
     if (pagesBefore?.[at] && pagesBefore[at] === pagesAfter?.[at]) continue;
     const end = Math.min(start + PAGE_SIZE, count);
     for (let index = start; index < end; index++) {
@@ -89,7 +90,14 @@ export function changedBlocks(before: AssistantMessage, after: AssistantMessage)
   return changed;
 }
 
-function pagedMessage(fields: Fields, pages: readonly Page[]): AssistantMessage {
+function pageOf({ pages, lastPage }: Paged, index: number): Page | undefined {
+  const at = Math.floor(index / PAGE_SIZE);
+  return at === pages.length ? lastPage : pages[at];
+}
+
+function pagedMessage(fields: Fields, pages: readonly Page[], lastPage: Page): AssistantMessage {
   const message = Object.defineProperty({ ...fields }, "content", LAZY_CONTENT) as AssistantMessage;
-  return Object.defineProperty(message, PAGED, { value: { fields, pages, content: undefined } satisfies Paged });
+  return Object.defineProperty(message, PAGED, {
+    value: { fields, pages, lastPage, content: undefined } satisfies Paged,
+  });
 }

@@ -27,6 +27,17 @@ describe("snapshots", () => {
     fc.assert(property, { seed: 6, numRuns: 25 });
   });
 
+  it.each([257, 383, 384, 385])("grow from %i blocks across the end of a page", (length) => {
+    let message = { ...emptyMessage(model), content: Array.from({ length }, (_, at) => block(at)) };
+    for (let index = length; index < 520; index++) {
+      const before = message;
+      message = withBlock(before, index, block(index));
+      expect(changedBlocks(before, message)).toEqual([index]);
+    }
+    expect(message.content).toEqual(Array.from({ length: 520 }, (_, at) => block(at)));
+    expect(blockAt(message, 520)).toBeUndefined();
+  });
+
   it("let a response have 30,000 blocks, whose arrays would take 10 GB", () => {
     const events = eventsOf((builder) => {
       for (let count = 0; count < 30_000; count++) {
