@@ -80,9 +80,9 @@ export interface StreamOptions {
   /** The longest silence from the server. 10 minutes by default; 0 waits for ever. */
   readonly idleTimeoutMs?: number;
   /** Sees the request body, and may return another to send. */
-  readonly onPayload?: (payload: unknown, model: Model) => unknown;
+  onPayload?(payload: unknown, model: Model): unknown;
   /** Sees each response before its body is read. */
-  readonly onResponse?: (response: ProviderResponse, model: Model) => unknown;
+  onResponse?(response: ProviderResponse, model: Model): unknown;
   /** Sends requests with this function, in place of the platform's transport. */
   readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** An undici `Dispatcher`, on Node. */

@@ -9,8 +9,11 @@ import type { Schema } from "./schema.js";
 /** Whether the calls of one response run together or one after another. */
 export type ToolExecutionMode = "parallel" | "sequential";
 
-/** A result, or just its text. */
-export type ToolOutput<TDetails = unknown> = ToolResult<TDetails> | string;
+/** An array or object that cannot be taken for a result, or for a Promise or stream of results. */
+type ToolData = object & { readonly [K in "content" | "then" | "subscribe" | typeof Symbol.asyncIterator]?: never };
+
+/** A result, or just its text, or data that the model reads as JSON. */
+export type ToolOutput<TDetails = unknown> = ToolResult<TDetails> | string | number | boolean | ToolData;
 
 /** A tool that the loop can run. `defineTool` infers `TArgs` from the schema. */
 export interface AgentTool<
