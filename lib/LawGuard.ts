@@ -1,8 +1,15 @@
 import { Subscription } from "rxjs";
 import { whenAborted } from "./abort.js";
-import { failedEvent, isTerminalEvent, messageOf, type AssistantMessageEvent, type TerminalEvent } from "./events.js";
-import { abortedError, FailureError } from "./failure.js";
-import { isJsonObject } from "./json.js";
+import {
+  failedEvent,
+  hasMessage,
+  isTerminalEvent,
+  messageOf,
+  notAnEventError,
+  type AssistantMessageEvent,
+  type TerminalEvent,
+} from "./events.js";
+import { abortedError } from "./failure.js";
 import { emptyMessage } from "./MessageDraft.js";
 import type { AssistantMessage } from "./messages.js";
 import type { ModelIdentity } from "./model.js";
@@ -33,7 +40,7 @@ export class LawGuard {
     if (this.state !== "open") {
       if (this.state === "aborting" && event?.type === "error" && event.reason === "aborted") this.end(event);
     } else if (!hasMessage(event)) {
-      this.fail(new FailureError("protocol", "The stream emitted a value that is not an assistant message event."));
+      this.fail(notAnEventError());
     } else if (isTerminalEvent(event)) {
       if (event.type === "done") this.ensureStarted(event.message);
       this.end(event);
@@ -73,9 +80,4 @@ export class LawGuard {
     this.run.push(() => this.onResult(messageOf(terminal)));
     this.run.end();
   }
-}
-
-function hasMessage(event: AssistantMessageEvent | undefined): boolean {
-  if (event?.type === "done") return isJsonObject(event.message);
-  return isJsonObject(event?.type === "error" ? event.error : event?.partial);
 }

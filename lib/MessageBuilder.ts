@@ -1,8 +1,17 @@
 import { failedEvent, messageOf, type AssistantMessageEvent } from "./events.js";
 import { FailureError } from "./failure.js";
+import { GrowingList } from "./GrowingList.js";
 import { emptyMessage, MessageDraft } from "./MessageDraft.js";
-import type { AssistantContent, AssistantMessage, Citation, DoneReason, TextContent, TokenCounts } from "./messages.js";
+import type {
+  AssistantContent,
+  AssistantMessage,
+  Citation,
+  DoneReason,
+  ProviderBlock,
+  TokenCounts,
+} from "./messages.js";
 import type { ModelIdentity } from "./model.js";
+import { vouchFor } from "./SnapshotCopier.js";
 import { updateUsage } from "./usage.js";
 
 /** The most characters in one response, safely below the longest string that engines can hold. */
@@ -34,6 +43,8 @@ export class MessageBuilder {
   /** For each block: `undefined` once closed, else the half of a surrogate pair that is waiting for the rest, or "". */
   private readonly held: (string | undefined)[] = [];
   private readonly callIds = new Set<string>();
+  private citations: Map<number, GrowingList<Citation>> | undefined;
+  private providerBlocks: GrowingList<ProviderBlock> | undefined;
   private length = 0;
   private state: "new" | "started" | "ended" = "new";
 
@@ -78,7 +89,7 @@ export class MessageBuilder {
   start(): void {
     if (this.state !== "new") return;
     this.state = "started";
-    this.onEvent({ type: "start", partial: this.message });
+    this.onEvent(vouchFor({ type: "start", partial: this.message }));
   }
 
   /** Opens a text block. */
@@ -123,8 +134,12 @@ export class MessageBuilder {
 
   /** Adds a citation to a text block, open or closed. */
   addCitation(contentIndex: number, citation: Citation): void {
-    const { citations = [] } = this.block(contentIndex) as TextContent;
-    this.draft.updateBlock(contentIndex, { citations: [...citations, definedFields(citation) as Citation] });
+    let list = this.citations?.get(contentIndex);
+    if (!list) {
+      list = new GrowingList((citations) => this.draft.updateBlock(contentIndex, { citations }));
+      (this.citations ??= new Map()).set(contentIndex, list);
+    }
+    list.add(definedFields(citation) as Citation);
   }
 
   /** Closes a block, if it is open. A call's arguments are judged now: `finalArguments` if given, else its deltas. */
@@ -133,6 +148,7 @@ export class MessageBuilder {
     if (held === undefined) return;
     this.held[contentIndex] = undefined;
     if (held) this.emit(this.draft.append(contentIndex, held));
+    this.citations?.get(contentIndex)?.flush();
     if (this.block(contentIndex)?.type === "toolCall") {
       this.draft.updateBlock(contentIndex, this.draft.argumentsOf(contentIndex).finish(finalArguments));
     }
@@ -141,7 +157,8 @@ export class MessageBuilder {
 
   /** Keeps something that only the provider understands. By default it comes after the blocks so far. */
   addProviderBlock(data: unknown, position: number = this.blockCount): void {
-    this.draft.update({ providerBlocks: [...(this.message.providerBlocks ?? []), { position, data }] });
+    this.providerBlocks ??= new GrowingList((providerBlocks) => this.draft.update({ providerBlocks }));
+    this.providerBlocks.add({ position, data });
   }
 
   /** Sets details of the response. It is cheap to repeat them. */
@@ -158,31 +175,29 @@ export class MessageBuilder {
   /** Closes the open blocks and emits `done`. Between `stop` and `toolUse`, the content decides. */
   done(reason: DoneReason): void {
     this.start();
-    this.held.forEach((held, contentIndex) => {
-      if (held === undefined) return;
+    for (let contentIndex = 0; contentIndex < this.blockCount; contentIndex++) {
       // A call cut before its first character would otherwise pass for one without arguments.
-      const isCut =
-        reason === "length" &&
-        this.block(contentIndex)?.type === "toolCall" &&
-        this.draft.argumentsOf(contentIndex).isEmpty;
-      if (isCut) this.refuseCall(contentIndex, "The token limit was reached before the arguments.");
-      if (isCut) this.emit(this.draft.endBlock(contentIndex));
-      else this.endBlock(contentIndex);
-    });
+      if (reason === "length" && this.isOpenCall(contentIndex) && this.draft.argumentsOf(contentIndex).isEmpty) {
+        this.refuseCall(contentIndex, "The token limit was reached before the arguments.");
+        this.emit(this.draft.endBlock(contentIndex));
+      } else {
+        this.endBlock(contentIndex);
+      }
+    }
     if (this.ended) return;
     const stopReason = reason === "length" ? reason : this.callIds.size > 0 ? "toolUse" : "stop";
-    this.end({ type: "done", reason: stopReason, message: { ...this.message, stopReason } });
+    this.end({ type: "done", reason: stopReason, message: { ...this.wholeMessage(), stopReason } });
   }
 
   /** Emits `error`, keeping the content so far. Pass a `FailureError` to say what kind it is. */
   fail(error: unknown): void {
     if (this.ended) return;
-    for (let contentIndex = 0; contentIndex < this.held.length; contentIndex++) {
-      if (this.isOpen(contentIndex) && this.block(contentIndex)?.type === "toolCall") {
+    for (let contentIndex = 0; contentIndex < this.blockCount; contentIndex++) {
+      if (this.isOpenCall(contentIndex)) {
         this.refuseCall(contentIndex, "The response ended before this call was complete.");
       }
     }
-    this.end(failedEvent({ ...this.message }, error));
+    this.end(failedEvent(this.wholeMessage(), error));
   }
 
   private startBlock(block: AssistantContent): number {
@@ -190,6 +205,16 @@ export class MessageBuilder {
     const contentIndex = this.held.push("") - 1;
     this.emit(this.draft.startBlock(block));
     return contentIndex;
+  }
+
+  private isOpenCall(contentIndex: number): boolean {
+    return this.isOpen(contentIndex) && this.block(contentIndex)?.type === "toolCall";
+  }
+
+  private wholeMessage(): AssistantMessage {
+    this.citations?.forEach((list) => list.flush());
+    this.providerBlocks?.flush();
+    return this.message;
   }
 
   private claimCallId(wanted: string | undefined): string {

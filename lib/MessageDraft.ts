@@ -11,7 +11,7 @@ import { NO_USAGE } from "./usage.js";
 export const UNKNOWN_MODEL: ModelIdentity = { id: "unknown", api: "unknown", provider: "unknown" };
 
 /** Fields of any block, other than its type. */
-export type BlockFields = Partial<Omit<TextContent, "type"> & Omit<ThinkingContent, "type"> & Omit<ToolCall, "type">>;
+type BlockFields = Partial<Omit<TextContent, "type"> & Omit<ThinkingContent, "type"> & Omit<ToolCall, "type">>;
 
 const START_TYPES = { text: "text_start", thinking: "thinking_start", toolCall: "toolcall_start" } as const;
 

@@ -1,4 +1,5 @@
 import type { Failure } from "./failure.js";
+import { LONGEST_TIMER_MS } from "./longestTimer.js";
 
 /** When to try again. The transport, `withRetry` and the session all use this one policy. */
 export interface RetryPolicy {
@@ -14,7 +15,8 @@ export interface RetryPolicy {
 
 /** The wait before retry number `attempt` (from 1), or `undefined` if there should be no such retry. */
 export function retryDelay(failure: Failure | undefined, attempt: number, policy: RetryPolicy): number | undefined {
-  const { maxAttempts = 2, baseDelayMs = 500, maxDelayMs = 60_000, jitter = 0.25 } = policy;
+  const { maxAttempts = 2, baseDelayMs = 500, jitter = 0.25 } = policy;
+  const maxDelayMs = Math.min(policy.maxDelayMs ?? 60_000, LONGEST_TIMER_MS);
   if (!failure?.retryable || !(attempt <= maxAttempts)) return undefined;
   const { retryAfterMs = 0 } = failure;
   if (retryAfterMs > maxDelayMs) return undefined;

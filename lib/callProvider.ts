@@ -21,7 +21,8 @@ export function callProvider(
 
 /** The options that were meant for `intended`, without their secrets if `actual` is another vendor's. */
 export function optionsFor(actual: Model, intended: Model, options: StreamOptions): StreamOptions {
-  if (actual.provider === intended.provider || actual.baseUrl === intended.baseUrl) return options;
+  const isSameServer = Boolean(actual.baseUrl) && actual.baseUrl === intended.baseUrl;
+  if (actual.provider === intended.provider || isSameServer) return options;
   const { apiKey, awsCredentials, headers, ...harmless } = options;
   return harmless;
 }

@@ -5,6 +5,7 @@ import { lazyStream } from "./lazyStream.js";
 import { UNKNOWN_MODEL } from "./MessageDraft.js";
 import type { AssistantMessage } from "./messages.js";
 import type { ModelIdentity } from "./model.js";
+import { SnapshotCopier } from "./SnapshotCopier.js";
 
 /** A stream that its producer pushes events into. */
 export interface PushableEventStream extends AssistantMessageEventStream {
@@ -32,11 +33,13 @@ export function createAssistantMessageEventStream(model: ModelIdentity = UNKNOWN
     });
   });
 
+  // Events that wait for a consumer must be copied now, before their producer goes on.
+  const copier = new SnapshotCopier();
   let ended = false;
   const push = (event: AssistantMessageEvent): void => {
     if (ended) return;
-    if (early) early.push(event);
-    else live$.next(event);
+    if (early) early.push(copier.copy(event));
+    else live$.next(copier.copy(event));
   };
   const end = (result?: AssistantMessage): void => {
     if (result) push(terminalEventOf(result));

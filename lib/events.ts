@@ -1,4 +1,5 @@
-import { describeError, failureOf } from "./failure.js";
+import { describeError, FailureError, failureOf } from "./failure.js";
+import { isJsonObject } from "./json.js";
 import type { AssistantMessage, DoneReason, ToolCall } from "./messages.js";
 
 interface BlockEventOf<TType extends string> {
@@ -54,6 +55,16 @@ export function isTerminalEvent(event: { readonly type: string }): event is Term
 /** The message as of an event. */
 export function messageOf(event: AssistantMessageEvent): AssistantMessage {
   return event.type === "done" ? event.message : event.type === "error" ? event.error : event.partial;
+}
+
+/** Whether a value from a hand-made source has the message that its type calls for. */
+export function hasMessage(event: AssistantMessageEvent | undefined): boolean {
+  return isJsonObject(event && messageOf(event));
+}
+
+/** The failure of a source that emits something other than these events. */
+export function notAnEventError(): FailureError {
+  return new FailureError("protocol", "The source emitted a value that is not an assistant message event.");
 }
 
 /** The event that ends `soFar` because `error` was thrown. */

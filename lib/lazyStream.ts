@@ -1,12 +1,9 @@
-import { from, isObservable, mergeMap, of, type Observable } from "rxjs";
 import { AssistantMessageEventStream, type EventInput } from "./AssistantMessageEventStream.js";
-import type { AssistantMessageEvent } from "./events.js";
 import { FailureError } from "./failure.js";
-import { isJsonObject } from "./json.js";
+import { fromEventInput } from "./fromEventInput.js";
 import type { ModelIdentity } from "./model.js";
 import type { StreamOptions, WhenReady } from "./request.js";
 import { subscribeWithin } from "./subscribeWithin.js";
-import { isPromiseLike } from "./whenReady.js";
 
 /** Starts a response. `signal` is aborted when it should stop; `whenReady` says when its consumers can take more. */
 export type StreamSetup = (signal: AbortSignal, whenReady: WhenReady) => EventInput;
@@ -35,7 +32,7 @@ export function lazyStream(
     (guard, whenReady) => {
       const controller = new AbortController();
       guard.onStop = () => controller.abort();
-      subscribeWithin(guard.lifetime, toObservable(setup(controller.signal, whenReady), whenReady), {
+      subscribeWithin(guard.lifetime, fromEventInput(setup(controller.signal, whenReady), whenReady), {
         next: (event) => guard.receive(event),
         error: (error: unknown) => guard.fail(error),
         complete: () =>
@@ -44,20 +41,4 @@ export function lazyStream(
     },
     options,
   );
-}
-
-function toObservable(input: unknown, whenReady: WhenReady): Observable<AssistantMessageEvent> {
-  if (isObservable(input)) return input as Observable<AssistantMessageEvent>;
-  if (isPromiseLike(input)) return from(input).pipe(mergeMap((source) => toObservable(source, whenReady)));
-  const events = input as AsyncIterable<AssistantMessageEvent>;
-  if (typeof events?.[Symbol.asyncIterator] === "function") return from(paced(events, whenReady));
-  // A Promise of one event is an ObservableInput too.
-  return isJsonObject(input) && "type" in input ? of(input as unknown as AssistantMessageEvent) : from(events);
-}
-
-async function* paced<T>(source: AsyncIterable<T>, whenReady: WhenReady): AsyncIterable<T> {
-  for await (const value of source) {
-    yield value;
-    await whenReady();
-  }
 }

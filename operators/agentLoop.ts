@@ -1,5 +1,6 @@
 import type { Observable } from "rxjs";
 import type { AgentEvent, AgentMessage } from "../lib/agentEvents.js";
+import type { StreamFnLike } from "../lib/AssistantMessageEventStream.js";
 import { now } from "../lib/now.js";
 import { shareRun } from "../lib/shareRun.js";
 import type { AgentContext } from "../lib/tools.js";
@@ -12,6 +13,7 @@ import { runAgent, type RunPlan } from "./agent/runAgent.js";
  *
  * The run starts with its first subscriber, is shared by all, and is cancelled when the last one leaves. It never
  * errors, and always ends with `agent_end`, whose messages are what to append to the history.
+ * `signal` and `streamFn` may be given in `config` or, as to Pi's `agentLoop`, after it.
  *
  * @example
  * agentLoop("Is it raining in Oslo?", { messages: [], tools: [weather] }, { model }).subscribe(render);
@@ -20,19 +22,27 @@ export function agentLoop(
   prompts: string | AgentMessage | readonly AgentMessage[],
   context: AgentContext,
   config: AgentLoopConfig,
+  signal?: AbortSignal,
+  streamFn?: StreamFnLike,
 ): Observable<AgentEvent> {
+  const options = { ...config, ...(signal && { signal }), ...(streamFn && { streamFn }) };
   const plan: RunPlan = {
     prompts: typeof prompts === "string" ? [{ role: "user", content: prompts, timestamp: now() }] : [prompts].flat(),
     // A caller may well append to its own array as the run's messages end.
     context: { ...context, messages: [...(context?.messages ?? [])] },
-    options: { ...config },
+    options,
     extent: "loop",
-    createResponder: (run, transcript) => new ModelResponder(run, transcript, { ...config }),
+    createResponder: (run, transcript) => new ModelResponder(run, transcript, options),
   };
   return shareRun((cancelled$) => runAgent(plan, cancelled$));
 }
 
 /** `agentLoop` with no new prompt: the model answers the history as it stands, as after a failure or `maxTurns`. */
-export function agentLoopContinue(context: AgentContext, config: AgentLoopConfig): Observable<AgentEvent> {
-  return agentLoop([], context, config);
+export function agentLoopContinue(
+  context: AgentContext,
+  config: AgentLoopConfig,
+  signal?: AbortSignal,
+  streamFn?: StreamFnLike,
+): Observable<AgentEvent> {
+  return agentLoop([], context, config, signal, streamFn);
 }

@@ -28,7 +28,9 @@ export function throttleRender<T extends AnyEvent>(options: ThrottleRenderOption
       const merger = new DeltaMerger<T>();
       let frame: Subscription | undefined;
 
-      const flush = (): void => merger.take().forEach((event) => subscriber.next(event));
+      const flush = (): void => {
+        if (!merger.isEmpty) for (const event of merger.take()) subscriber.next(event);
+      };
       const openFrame = (): void => {
         frame = scheduler.schedule(() => enqueue(closeFrame), intervalMs);
       };
@@ -44,7 +46,8 @@ export function throttleRender<T extends AnyEvent>(options: ThrottleRenderOption
           flush();
           subscriber.next(event);
         } else if (!frame) {
-          closeFrame();
+          openFrame();
+          flush();
         }
       };
       // A subscriber may cause a source event in the middle of a flush; that event must not overtake the rest.

@@ -1,8 +1,9 @@
-import { isObservable, type OperatorFunction } from "rxjs";
+import type { OperatorFunction } from "rxjs";
 import type { AgentEvent, AgentMessage } from "../lib/agentEvents.js";
 import type { EventInput } from "../lib/AssistantMessageEventStream.js";
 import type { AssistantMessageEvent } from "../lib/events.js";
-import { lazyStream } from "../lib/lazyStream.js";
+import { abortedError } from "../lib/failure.js";
+import { fromEventInput } from "../lib/fromEventInput.js";
 import { UNKNOWN_MODEL } from "../lib/MessageDraft.js";
 import { shareRun } from "../lib/shareRun.js";
 import type { AgentTool } from "../lib/tools.js";
@@ -14,7 +15,7 @@ export interface ToAgentEventsOptions extends AgentOptions {
   /** The tools to run. The model must be told of them too, in the context of each request. */
   readonly tools?: readonly AgentTool[];
   /** Gives each further response, from the messages that the run has added so far. */
-  readonly next?: (messages: readonly AgentMessage[], signal: AbortSignal) => EventInput;
+  next?(messages: readonly AgentMessage[], signal: AbortSignal): EventInput;
 }
 
 /**
@@ -40,11 +41,11 @@ export function toAgentEvents(options: ToAgentEventsOptions = {}): OperatorFunct
         let requests = 0;
         return {
           model: UNKNOWN_MODEL,
+          // eslint-disable-next-line require-yield -- This task has nothing to wait for.
           *request() {
             if (requests++ === 0) return source;
-            // In a box, so that `call` does not wait for it.
-            const [input] = yield* run.call(() => [next!(added.slice(), run.signal)] as const);
-            return isObservable(input) ? (input as typeof source) : lazyStream(UNKNOWN_MODEL, () => input, options);
+            if (run.aborted) throw abortedError();
+            return fromEventInput(next!(added.slice(), run.signal), options.whenReady);
           },
         };
       },

@@ -50,7 +50,7 @@ export function toObject<TValue = unknown, TWritten = TValue>(
   return (source) =>
     new Observable<ObjectEvent<unknown>>((subscriber) => {
       const reading = new Subscription();
-      let preview: JsonPreview | undefined;
+      let preview = new JsonPreview();
       let response: AssistantMessage | undefined;
       let cutShort: AgentEndEvent["reason"];
 
@@ -64,7 +64,7 @@ export function toObject<TValue = unknown, TWritten = TValue>(
       const receive = (event: AnyEvent): void => {
         const delta = deltaOf(event);
         if (delta) {
-          const value = delta.type === "text_delta" ? preview?.push(delta.delta) : undefined;
+          const value = delta.type === "text_delta" ? preview.push(delta.delta) : undefined;
           if (value !== undefined) subscriber.next({ type: "partial", value });
         } else if (event.type === "start" || (event.type === "message_start" && event.message.role === "assistant")) {
           preview = new JsonPreview();

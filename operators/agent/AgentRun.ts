@@ -43,11 +43,13 @@ export class AgentRun {
     return this.controller.signal;
   }
 
+  /** Delivers an event, after any that is being delivered. */
   emit(event: AgentEvent): void {
     if (this.busy) this.subscriber.next(event);
     else this.enqueue(event);
   }
 
+  /** Aborts the signal, and fails every wait. */
   abort(): void {
     if (this.aborted) return;
     this.aborted = true;

@@ -1,9 +1,10 @@
 import type { Observable } from "rxjs";
 import type { AgentMessage } from "../../lib/agentEvents.js";
-import { callProvider, optionsFor } from "../../lib/callProvider.js";
+import { optionsFor } from "../../lib/callProvider.js";
 import { getDefaultStreamFn } from "../../lib/defaultStreamFn.js";
 import type { AssistantMessageEvent } from "../../lib/events.js";
 import { abortedError, FailureError } from "../../lib/failure.js";
+import { fromEventInput } from "../../lib/fromEventInput.js";
 import type { Message } from "../../lib/messages.js";
 import type { Model, ThinkingLevel } from "../../lib/model.js";
 import type { Context, StreamOptions } from "../../lib/request.js";
@@ -45,7 +46,7 @@ export class ModelResponder implements TurnResponder {
     const context = yield* this.context();
     const options = yield* this.options();
     if (run.aborted) throw abortedError();
-    return callProvider(streamFn, this.model, context, options);
+    return fromEventInput(streamFn(this.model, context, options), options.whenReady);
   }
 
   *afterTurn(turn: FinishedTurn): Task {

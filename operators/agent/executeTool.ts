@@ -1,11 +1,10 @@
 import { defer, from, isObservable, last, map, mergeMap, Observable, of, tap, throwIfEmpty, timer } from "rxjs";
 import type { ToolResult } from "../../lib/agentEvents.js";
+import { fromAsyncIterable, isAsyncIterable } from "../../lib/fromAsyncIterable.js";
+import { LONGEST_TIMER_MS } from "../../lib/longestTimer.js";
 import { toToolResult } from "../../lib/toolResult.js";
 import type { AgentTool } from "../../lib/tools.js";
 import { isPromiseLike } from "../../lib/whenReady.js";
-
-/** Timers fire at once when they are set for longer than this. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** One run of a tool. */
 export interface Execution {
@@ -25,7 +24,7 @@ export function executeTool({ tool, toolCallId, args, timeoutMs, onUpdate }: Exe
     subscriber.add(() => {
       if (!finished) controller.abort();
     });
-    if (timeoutMs > 0 && timeoutMs <= MAX_TIMER_MS) {
+    if (timeoutMs > 0 && timeoutMs <= LONGEST_TIMER_MS) {
       const timeOut = () => subscriber.error(new Error(`Tool ${tool.name} timed out after ${timeoutMs} ms.`));
       subscriber.add(timer(timeoutMs).subscribe(timeOut));
     }
@@ -41,8 +40,8 @@ export function executeTool({ tool, toolCallId, args, timeoutMs, onUpdate }: Exe
 
 function resultOf(output: unknown, onUpdate: (partialResult: ToolResult) => void): Observable<ToolResult> {
   if (isPromiseLike(output)) return from(output).pipe(mergeMap((value) => resultOf(value, onUpdate)));
-  if (!isObservable(output) && !(Symbol.asyncIterator in Object(output))) return of(toToolResult(output));
-  return from(output as Observable<unknown>).pipe(
+  if (!isObservable(output) && !isAsyncIterable(output)) return of(toToolResult(output));
+  return (isObservable(output) ? output : fromAsyncIterable(output)).pipe(
     map(toToolResult),
     tap(onUpdate),
     throwIfEmpty(() => new Error("The tool finished without a result.")),

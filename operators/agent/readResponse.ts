@@ -2,11 +2,13 @@ import { Observable } from "rxjs";
 import {
   failedEvent,
   isTerminalEvent,
+  hasMessage,
   messageOf,
+  notAnEventError,
   type AssistantMessageEvent,
   type TerminalEvent,
 } from "../../lib/events.js";
-import { abortedError, FailureError } from "../../lib/failure.js";
+import { abortedError } from "../../lib/failure.js";
 import { isJsonObject } from "../../lib/json.js";
 import { emptyMessage } from "../../lib/MessageDraft.js";
 import { hasFailed, type AssistantMessage } from "../../lib/messages.js";
@@ -38,12 +40,12 @@ export function* readResponse(run: AgentRun, responder: Responder, prepare: () =
     new Observable<TerminalEvent>((subscriber) =>
       subscribeWithin(subscriber, events$, {
         next: (event) => {
-          const message = event && messageOf(event);
-          if (!message) {
-            subscriber.error(notAnEvent());
+          if (!hasMessage(event)) {
+            subscriber.error(notAnEventError());
           } else if (isTerminalEvent(event)) {
             subscriber.next(event);
           } else {
+            const message = event.partial;
             advance(message);
             if (event.type !== "start") run.emit({ type: "message_update", message, assistantMessageEvent: event });
           }
@@ -69,10 +71,6 @@ export function* readResponse(run: AgentRun, responder: Responder, prepare: () =
 // The rest of the loop acts on this message, so a hand-made source is not taken at its word.
 function finalMessageOf(event: TerminalEvent): AssistantMessage {
   const message = messageOf(event);
-  if (!Array.isArray(message.content) || !message.content.every(isJsonObject)) throw notAnEvent();
+  if (!Array.isArray(message.content) || !message.content.every(isJsonObject)) throw notAnEventError();
   return event.type === "error" && !hasFailed(message) ? { ...message, stopReason: event.reason } : message;
-}
-
-function notAnEvent(): FailureError {
-  return new FailureError("protocol", "The source emitted a value that is not an assistant message event.");
 }

@@ -25,6 +25,11 @@ describe("retryDelay", () => {
     expect(retryDelay({ ...busy, retryAfterMs: 86_400_000 }, 1, {})).toBeUndefined();
   });
 
+  it("never asks for a wait so long that a timer would fire at once", () => {
+    expect(retryDelay({ ...busy, retryAfterMs: 2 ** 31 }, 1, { maxDelayMs: Infinity })).toBeUndefined();
+    expect(retryDelay(busy, 40, { maxAttempts: 50, maxDelayMs: Infinity })).toBeLessThan(2 ** 31);
+  });
+
   it("does not retry what cannot succeed", () => {
     expect(retryDelay({ kind: "auth", retryable: false }, 1, {})).toBeUndefined();
   });

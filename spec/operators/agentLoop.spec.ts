@@ -51,11 +51,20 @@ describe("agentLoop", () => {
     expect(last()).toMatchObject({ model: "faux", errorMessage: expect.stringContaining("setDefaultStreamFn") });
   });
 
+  it("takes the signal and the provider after the config, as Pi's does", () => {
+    const { model, streamFn } = createFaux({ responses: [stall()] });
+    const controller = new AbortController();
+    const run = record(agentLoopContinue({ messages: [user("Hi")] }, { model }, controller.signal, streamFn));
+    expect(run.completed).toBe(false);
+    controller.abort();
+    expect(endOf(run).reason).toBe("aborted");
+  });
+
   it.each([
     ["throws", boom, /Boom/],
     ["rejects", async () => boom(), /Boom/],
     ["errors", () => throwError(() => new Error("Boom")), /Boom/],
-    ["ends early", () => [], /ended early/],
+    ["returns nothing", () => undefined, /returned undefined instead of a stream/],
   ])("ends with a failed message when the provider %s", async (_, streamFn, errorMessage) => {
     const run = start([], [], { streamFn });
     await settle();
