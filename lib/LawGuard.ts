@@ -32,7 +32,8 @@ export class LawGuard {
     signal: AbortSignal | undefined,
   ) {
     const abort = (run.onAbandoned = () => this.abort());
-    if (signal) this.lifetime.add(whenAborted(signal).subscribe(abort));
+    if (signal)
+      this.lifetime.add(whenAborted(signal).subscribe({ next: abort, error: (error: unknown) => this.fail(error) }));
   }
 
   /** Takes the source's next event. */
@@ -75,7 +76,11 @@ export class LawGuard {
   private end(terminal: TerminalEvent): void {
     if (this.state === "ended") return;
     this.state = "ended";
-    this.lifetime.unsubscribe();
+    try {
+      this.lifetime.unsubscribe();
+    } catch {
+      // The outcome is known, and a source whose teardown throws must not keep it from the subscribers.
+    }
     this.run.push(terminal);
     this.run.push(() => this.onResult(messageOf(terminal)));
     this.run.end();

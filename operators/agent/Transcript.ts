@@ -22,6 +22,7 @@ export class Transcript {
     return (this.snapshot ??= withMessages(base, () => base.messages.concat(added.slice(absorbed, length))));
   }
 
+  /** Appends a message. */
   add(message: AgentMessage): void {
     this.added.push(message);
     this.snapshot = undefined;
@@ -29,7 +30,6 @@ export class Transcript {
 
   /** Goes on from another context, such as a compacted one. */
   replace(context: AgentContext): void {
-    if (context === this.snapshot) return;
     this.base = { ...context, messages: [...context.messages] };
     this.absorbed = this.added.length;
     this.snapshot = undefined;
@@ -47,6 +47,10 @@ export function withMessages<T>(
     ...(tools && { tools }),
     get messages() {
       return (messages ??= getMessages());
+    },
+    // Code written for Pi assigns to it.
+    set messages(replacement) {
+      messages = replacement;
     },
   };
 }

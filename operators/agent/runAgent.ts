@@ -1,5 +1,5 @@
-import { NEVER, Observable } from "rxjs";
-import { whenAborted } from "../../lib/abort.js";
+import { NEVER, noop, Observable } from "rxjs";
+import { signalMistake, whenAborted } from "../../lib/abort.js";
 import type { AgentEndEvent, AgentEvent, AgentMessage } from "../../lib/agentEvents.js";
 import { describeError } from "../../lib/failure.js";
 import { hasFailed, toolCallsOf, type AssistantMessage, type ToolResultMessage } from "../../lib/messages.js";
@@ -42,7 +42,8 @@ export function runAgent(plan: RunPlan, cancelled$: Observable<void> = NEVER): O
     };
     subscriber.add(abort);
     subscriber.add(cancelled$.subscribe(abort));
-    subscriber.add(whenAborted(plan.options.signal).subscribe(abort));
+    // The first turn tells of a signal that is not one.
+    subscriber.add(whenAborted(plan.options.signal).subscribe({ next: abort, error: noop }));
     run.spawn(new Turns(run, plan).all()).subscribe((end) => {
       ended = true;
       run.emit(end);
@@ -123,6 +124,8 @@ class Turns {
 
   private *openFirstTurn(): Task {
     for (const prompt of checkMessages("the prompts", this.plan.prompts)) this.add(prompt);
+    const mistake = signalMistake(this.options.signal);
+    if (mistake) throw mistake;
     checkTools(this.plan.context.tools);
     checkLimit("maxTurns", this.options.maxTurns);
     checkLimit("toolConcurrency", this.options.toolConcurrency);

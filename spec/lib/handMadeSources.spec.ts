@@ -1,5 +1,5 @@
 import { agentLoop, buildStream, createAssistantMessageEventStream, lazyStream, textOf, withRetry } from "rx-assistant";
-import { filter, from, map, Subject, takeUntil } from "rxjs";
+import { filter, from, map, Observable, Subject, takeUntil } from "rxjs";
 import { emptyMessage } from "../../lib/MessageDraft.js";
 import { settle } from "../support/agent.js";
 import { answerOf, model, watch } from "../support/building.js";
@@ -78,6 +78,35 @@ describe("an async iterable", () => {
     watch(lazyStream(model, () => silent(close))).subscription.unsubscribe();
     await settle();
     expect(close).toHaveBeenCalledTimes(1);
+  });
+});
+
+describe("a source whose teardown throws", () => {
+  const boom = () => {
+    throw new Error("boom");
+  };
+
+  it("still gives its result", async () => {
+    const source = new Observable((subscriber) => {
+      queueMicrotask(() => answerOf("Hi").forEach((event) => subscriber.next(event)));
+      return boom;
+    });
+    expect(textOf(await lazyStream(model, () => source).result())).toBe("Hi");
+  });
+
+  it("can still be cancelled", async () => {
+    const stream = buildStream(model, () => boom);
+    stream.subscribe().unsubscribe();
+    expect((await stream.result()).stopReason).toBe("aborted");
+  });
+});
+
+describe("a controller given as the signal", () => {
+  it("is an error value, and the source is not started", async () => {
+    const setup = jest.fn();
+    const { errorMessage } = await lazyStream(model, setup, { signal: new AbortController() }).result();
+    expect(errorMessage).toMatch(/must be an AbortSignal/);
+    expect(setup).not.toHaveBeenCalled();
   });
 });
 

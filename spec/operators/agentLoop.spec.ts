@@ -51,6 +51,15 @@ describe("agentLoop", () => {
     expect(last()).toMatchObject({ model: "faux", errorMessage: expect.stringContaining("setDefaultStreamFn") });
   });
 
+  it("keeps what a hook written for Pi assigns to the context that it returns", () => {
+    const prepareRequest = jest.fn().mockImplementationOnce(({ context }) => {
+      context.messages = [user("Instead")];
+      return { context };
+    });
+    const { requests } = callOnce(echo, {}, { prepareRequest });
+    expect(requests.map(({ context }) => texts(context.messages))).toEqual([["Instead"], ["Instead", "", "ok"]]);
+  });
+
   it("takes the signal and the provider after the config, as Pi's does", () => {
     const { model, streamFn } = createFaux({ responses: [stall()] });
     const controller = new AbortController();
@@ -77,6 +86,7 @@ describe("agentLoop", () => {
   it.each([
     [[echo], { maxTurns: 0 }, /maxTurns must be at least 1/],
     [[echo], { toolConcurrency: NaN }, /toolConcurrency must be at least 1/],
+    [[echo], { signal: new AbortController() }, /must be an AbortSignal/],
     [[echo], { model: undefined }, /no model/],
     [{ echo }, {}, /tools must be an array/],
     [[echo, echo], {}, /Two tools are named echo/],
