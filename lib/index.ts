@@ -12,7 +12,7 @@ export type { JsonObject } from "./json.js";
 export * from "./lazyStream.js";
 export * from "./MessageBuilder.js";
 export * from "./messages.js";
-export type * from "./model.js";
+export * from "./model.js";
 export * from "./parseStreamingJson.js";
 export type * from "./request.js";
 export type { Schema } from "./schema.js";

@@ -2,8 +2,11 @@
 export type KnownApi =
   "anthropic-messages" | "openai-responses" | "openai-completions" | "google-generative-ai" | "bedrock-converse-stream";
 
+/** The levels of thinking, from least to most. */
+export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+
 /** How hard a model should think. */
-export type ThinkingLevel = "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
 
 /** Prices in US dollars per million tokens. */
 export interface TokenPrices {

@@ -1,6 +1,5 @@
 import { parseArgs } from "node:util";
-import type { KnownApi, ThinkingLevel } from "../../lib/model.js";
-import { THINKING_LEVELS } from "../terminal/thinkingLevels.js";
+import { THINKING_LEVELS, type KnownApi, type ThinkingLevel } from "../../lib/model.js";
 import { UsageError } from "./errors.js";
 
 /** The command line, checked. */

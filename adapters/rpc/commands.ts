@@ -1,5 +1,5 @@
+import { THINKING_LEVELS } from "../../lib/model.js";
 import type { Session } from "../../operators/session/Session.js";
-import { THINKING_LEVELS } from "../terminal/thinkingLevels.js";
 import type { RpcCommand } from "./RpcCommand.js";
 
 /** Carries out a command, and gives the `data` of its response. To fail, it throws. */

@@ -1,9 +1,9 @@
 import type { Key } from "node:readline";
+import { THINKING_LEVELS } from "../../lib/model.js";
 import type { Session } from "../../operators/session/Session.js";
 import type { InputLine } from "./InputLine.js";
 import { LOOKS } from "./style.js";
 import type { TerminalView } from "./TerminalView.js";
-import { isThinkingLevel, THINKING_LEVELS } from "./thinkingLevels.js";
 
 /** What keys ask of the terminal itself. */
 export interface TerminalActions {
@@ -80,13 +80,17 @@ export class ChatControls {
   private runCommand(text: string): boolean {
     const [name] = text.split(/\s/, 1) as [string];
     const argument = text.slice(name.length).trim();
-    const note = (message: string): void => this.view.transcript.say(LOOKS.note, message);
-    if (name === "/help") note(HELP);
+    if (name === "/help") this.view.transcript.say(LOOKS.note, HELP);
     else if (name === "/exit" || name === "/quit") this.terminal.leave();
     else if (name === "/compact") void this.session.compact(argument || undefined);
-    else if (name !== "/thinking") return false;
-    else if (!isThinkingLevel(argument)) note(`Give one of ${THINKING_LEVELS.join(", ")}.`);
-    else this.session.setThinkingLevel(argument);
+    else if (name === "/thinking") this.setThinkingLevel(argument);
+    else return false;
     return true;
+  }
+
+  private setThinkingLevel(word: string): void {
+    const level = THINKING_LEVELS.find((level) => level === word);
+    if (level) this.session.setThinkingLevel(level);
+    else this.view.transcript.say(LOOKS.note, `Give one of ${THINKING_LEVELS.join(", ")}.`);
   }
 }
