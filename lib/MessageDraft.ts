@@ -3,6 +3,7 @@ import { GrowingText } from "./GrowingText.js";
 import type { AssistantContent, AssistantMessage, TextContent, ThinkingContent, ToolCall } from "./messages.js";
 import type { ModelIdentity } from "./model.js";
 import { now } from "./now.js";
+import { textWith, thinkingWith, toolCallWith } from "./quickCopies.js";
 import { blockAt, blockCount, withBlock, withFields } from "./snapshots.js";
 import { ToolArguments } from "./ToolArguments.js";
 import { NO_USAGE } from "./usage.js";
@@ -82,19 +83,16 @@ export class MessageDraft {
   append(contentIndex: number, delta: string): DeltaEvent {
     const block = this.block(contentIndex)!;
     if (block.type === "text") {
-      const partial = this.replace(contentIndex, { ...block, text: this.extend(contentIndex, block.text, delta) });
+      const partial = this.replace(contentIndex, textWith(block, this.extend(contentIndex, block.text, delta)));
       return { type: "text_delta", contentIndex, delta, partial };
     }
     if (block.type === "thinking") {
-      const partial = this.replace(contentIndex, {
-        ...block,
-        thinking: this.extend(contentIndex, block.thinking, delta),
-      });
+      const partial = this.replace(contentIndex, thinkingWith(block, this.extend(contentIndex, block.thinking, delta)));
       return { type: "thinking_delta", contentIndex, delta, partial };
     }
     const preview = this.argumentsOf(contentIndex).push(delta);
     const partial =
-      preview === block.arguments ? this.message : this.replace(contentIndex, { ...block, arguments: preview });
+      preview === block.arguments ? this.message : this.replace(contentIndex, toolCallWith(block, preview));
     return { type: "toolcall_delta", contentIndex, delta, partial };
   }
 

@@ -1,4 +1,5 @@
 import type { AssistantContent, AssistantMessage } from "./messages.js";
+import { messageWith } from "./quickCopies.js";
 
 // A snapshot of each event with a `content` array of its own is quadratic in the number of blocks. So a message with
 // very many keeps them in pages that snapshots share, and makes its `content` only if someone reads it. Code that runs
@@ -51,9 +52,9 @@ export function fieldsOf(message: AssistantMessage): Fields {
 export function withBlock(message: AssistantMessage, index: number, block: AssistantContent): AssistantMessage {
   const paged = (message as Snapshot)[PAGED];
   if (!paged) {
-    const content = message.content.slice();
+    const content = index === 0 && message.content.length <= 1 ? [block] : message.content.slice();
     content[index] = block;
-    if (content.length <= MAX_UNPAGED_BLOCKS) return { ...message, content };
+    if (content.length <= MAX_UNPAGED_BLOCKS) return messageWith(message, content);
     const { content: _unpaged, ...fields } = message;
     const length = Math.ceil(content.length / PAGE_SIZE);
     const pages = Array.from({ length }, (_, at) => content.slice(at * PAGE_SIZE, (at + 1) * PAGE_SIZE));
