@@ -2,25 +2,26 @@ import { hasFailed } from "./messages.js";
 import type { SessionEntry } from "./sessionEntries.js";
 import type { SessionMessage } from "./sessionMessages.js";
 
-/** A message, and the id of the entry that it comes from. */
-export interface StoredMessage {
-  readonly id: string;
-  readonly message: SessionMessage;
-}
-
-/** The messages of a branch's entries, in their order, with `context_edit` entries applied. */
-export function messagesOf(branch: readonly SessionEntry[]): StoredMessage[] {
+/** Makes something of each message of a branch, in order, with `context_edit` entries applied. */
+export function mapMessages<T>(
+  branch: readonly SessionEntry[],
+  project: (message: SessionMessage, entry: SessionEntry) => T,
+): T[] {
   const edits = new Map(
     branch.filter((entry) => entry.type === "context_edit").map((e) => [e.targetId, e.replacement]),
   );
-  const messages: StoredMessage[] = [];
+  const results: T[] = [];
   for (const entry of branch) {
     const message = messageOf(entry);
-    const edit = edits.get(entry.id);
-    if (!message || edit === null) continue;
-    messages.push({ id: entry.id, message: edit ? withContent(message, edit.content) : message });
+    const edit = edits.size > 0 ? edits.get(entry.id) : undefined;
+    if (message && edit !== null) results.push(project(edit ? withContent(message, edit.content) : message, entry));
   }
-  return messages;
+  return results;
+}
+
+/** The messages of a branch. */
+export function messagesOf(branch: readonly SessionEntry[]): SessionMessage[] {
+  return mapMessages(branch, (message) => message);
 }
 
 /** How much of the window a branch used at its last response, or 0 if it was compacted since. */

@@ -1,10 +1,10 @@
 import type { AgentEvent } from "./agentEvents.js";
-import { hasFailed, type Usage } from "./messages.js";
+import { hasFailed } from "./messages.js";
 import type { SessionEntry } from "./sessionEntries.js";
 import type { AgentSessionEvent, CompactionEndEvent } from "./sessionEvents.js";
 import type { SessionMessage } from "./sessionMessages.js";
 import type { RunningTool, SessionState } from "./sessionState.js";
-import { addUsage } from "./sessionUsage.js";
+import { addUsage, usageOf } from "./sessionUsage.js";
 
 /**
  * The state after an event, or the same object if the event changes nothing. It is pure, so a store such as NgRx can
@@ -90,7 +90,7 @@ function settled({ runningTools, pendingApprovals }: SessionState): Changes {
 
 function messageEnded(state: SessionState, message: SessionMessage): Changes {
   const messages = state.messages.concat([message]);
-  const usage = addUsage(state.usage, (message as { usage?: Usage }).usage);
+  const usage = addUsage(state.usage, usageOf(message));
   if (message.role !== "assistant") return { messages, usage };
   return {
     messages,
@@ -113,8 +113,8 @@ function toolChanged(state: SessionState, event: Extract<AgentEvent, { toolCallI
     return { runningTools: replace(runningTools), pendingApprovals: replace(pendingApprovals) };
   }
   const tool: RunningTool = { toolCallId, toolName, args: event.args };
-  if (event.type === "tool_execution_start") return { runningTools: runningTools.concat(tool) };
-  if (event.approval === "pending") return { pendingApprovals: pendingApprovals.concat(tool) };
+  if (event.type === "tool_execution_start") return { runningTools: runningTools.concat([tool]) };
+  if (event.approval === "pending") return { pendingApprovals: pendingApprovals.concat([tool]) };
   if (event.approval === "approved") return { pendingApprovals: replace(pendingApprovals) };
   return { runningTools: replace(runningTools, { ...tool, partialResult: event.partialResult }) };
 }

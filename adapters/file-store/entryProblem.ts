@@ -4,11 +4,11 @@ import { isContent, isMessage } from "../../lib/sessionShapes.js";
 const CONVERSATION_WORDS = ["message", "compaction", "user", "assistant", "toolResult"];
 
 /** What is wrong with an entry, given the ids before it. Only the fields that a session reads are checked. */
-export function entryProblem(entry: JsonObject, earlierIds: ReadonlySet<unknown>): string | undefined {
+export function entryProblem(entry: JsonObject, earlierIds: ReadonlySet<unknown>, lastId: unknown): string | undefined {
   const { type, id, parentId } = entry;
   if (typeof id !== "string") return "has no id";
   if (earlierIds.has(id)) return `repeats the id "${id}"`;
-  if (parentId !== null && !earlierIds.has(parentId)) {
+  if (parentId !== (lastId ?? null) && parentId !== null && !earlierIds.has(parentId)) {
     return `follows the entry ${JSON.stringify(parentId)}, which is not on an earlier line`;
   }
   const misspelt = [type, (entry.message as JsonObject | undefined)?.role].find(isMisspelt);

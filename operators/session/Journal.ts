@@ -1,9 +1,9 @@
 import type { AgentMessage } from "../../lib/agentEvents.js";
-import type { StoredMessage } from "../../lib/sessionBranch.js";
+import { mapMessages } from "../../lib/sessionBranch.js";
 import type { SessionEntry, SessionEntryBody, SessionStore } from "../../lib/sessionEntries.js";
 import type { AgentSessionEvent, CompactionResult } from "../../lib/sessionEvents.js";
 import { withoutUsage } from "../compaction/applyCompaction.js";
-import { SessionTree } from "./SessionTree.js";
+import { SessionTree, type Place } from "./SessionTree.js";
 import { StoreWriter } from "./StoreWriter.js";
 import { isForModel, toAgentMessage } from "./toAgentMessage.js";
 
@@ -12,14 +12,18 @@ export class Journal {
   readonly tree: SessionTree;
   readonly writer: StoreWriter;
   private lastResponseId: string | undefined;
+  /** Kept while entries only add to it, so that a prompt does not walk the branch. */
+  private knownHistory: AgentMessage[] | undefined;
 
   constructor(store: SessionStore, onFailure: (error: unknown) => void) {
     this.tree = new SessionTree(store.entries);
     this.writer = new StoreWriter(store, this.tree.entries, onFailure);
   }
 
-  add(body: SessionEntryBody, place?: Partial<Pick<SessionEntry, "id" | "parentId">>): SessionEntry {
+  add(body: SessionEntryBody, place?: Place): SessionEntry {
     const entry = this.tree.add(body, place);
+    if (place || entry.type === "context_edit") this.knownHistory = undefined;
+    else this.knownHistory?.push(...this.historyOf([entry]));
     this.writer.flush();
     return entry;
   }
@@ -38,23 +42,24 @@ export class Journal {
     this.add({ type: "context_edit", targetId: this.lastResponseId!, replacement: null });
   }
 
-  /** What a run starts from. */
-  history(): AgentMessage[] {
-    const stored = this.forModel();
-    const summaryId = stored[0]?.message.role === "compactionSummary" ? stored[0].id : undefined;
-    return stored.map(({ id, message }) =>
-      summaryId && this.tree.precedes(id, summaryId) ? withoutUsage(toAgentMessage(message)) : toAgentMessage(message),
-    );
+  /** What a run starts from. The array grows with the session. */
+  history(): readonly AgentMessage[] {
+    return (this.knownHistory ??= this.historyOf(this.tree.context()));
   }
 
-  private forModel(): StoredMessage[] {
-    return this.tree.context().filter(isForModel);
+  private historyOf(context: readonly SessionEntry[]): AgentMessage[] {
+    const { tree } = this;
+    const compactedAt = context[0]?.type === "compaction" ? tree.indexOf(context[0].id) : 0;
+    return mapMessages(context.filter(isForModel), (message, { id }) =>
+      compactedAt && tree.indexOf(id) < compactedAt ? withoutUsage(toAgentMessage(message)) : toAgentMessage(message),
+    );
   }
 
   private compacted(result: CompactionResult): CompactionResult {
     const { summary, tokensBefore, usage, summarizedMessages } = result;
     const id = this.tree.newId();
-    const firstKeptEntryId = this.forModel()[summarizedMessages]?.id ?? id;
+    const ids = mapMessages(this.tree.context().filter(isForModel), (_, entry) => entry.id);
+    const firstKeptEntryId = ids[summarizedMessages] ?? id;
     this.add({ type: "compaction", summary, firstKeptEntryId, tokensBefore, usage }, { id });
     return { ...result, firstKeptEntryId };
   }

@@ -18,6 +18,7 @@ export interface Prompt {
 
 /** The prompts that wait for their turn in a run. */
 export class PromptQueue {
+  text: QueuedText = { steering: [], followUp: [] };
   private readonly waiting: Record<keyof QueuedText, Prompt[]> = { steering: [], followUp: [] };
 
   constructor(private readonly onChange: (text: QueuedText) => void) {}
@@ -26,26 +27,26 @@ export class PromptQueue {
     return this.waiting.steering.length + this.waiting.followUp.length === 0;
   }
 
-  get text(): QueuedText {
-    const { steering, followUp } = this.waiting;
-    return { steering: steering.map(textOfPrompt), followUp: followUp.map(textOfPrompt) };
-  }
-
   add(queue: keyof QueuedText, prompt: Prompt): void {
     this.waiting[queue].push(prompt);
-    this.onChange(this.text);
+    const { message } = prompt;
+    this.publish({ [queue]: this.text[queue].concat([isContent(message.content) ? textOf(message) : ""]) });
   }
 
   take(queue: keyof QueuedText, mode: QueueMode): Prompt[] {
     const taken = this.waiting[queue].splice(0, mode === "all" ? Infinity : 1);
-    if (taken.length > 0) this.onChange(this.text);
+    if (taken.length > 0) this.publish({ [queue]: this.text[queue].slice(taken.length) });
     return taken;
   }
 
   takeAll(): Prompt[] {
     const taken = [...this.waiting.steering.splice(0), ...this.waiting.followUp.splice(0)];
-    if (taken.length > 0) this.onChange(this.text);
+    if (taken.length > 0) this.publish({ steering: [], followUp: [] });
     return taken;
+  }
+
+  private publish(changes: Partial<QueuedText>): void {
+    this.onChange((this.text = { ...this.text, ...changes }));
   }
 }
 
@@ -70,8 +71,4 @@ function withImages(message: AgentMessage, images: readonly ImageContent[]): obj
     ...message,
     content: [...(typeof content === "string" ? [{ type: "text", text: content }] : content), ...images],
   };
-}
-
-function textOfPrompt({ message }: Prompt): string {
-  return isContent(message.content) ? textOf(message) : "";
 }

@@ -6,13 +6,14 @@ import { describeError, FailureError } from "../../lib/failure.js";
 import type { AssistantMessage } from "../../lib/messages.js";
 import type { Model, ThinkingLevel } from "../../lib/model.js";
 import { now } from "../../lib/now.js";
+import { messagesOf } from "../../lib/sessionBranch.js";
 import type { SessionEntry, SessionEntryBody, SessionHeader } from "../../lib/sessionEntries.js";
 import type { AgentSessionEvent, CompactionEndEvent, QueuedText } from "../../lib/sessionEvents.js";
 import type { BashResult, SessionMessage } from "../../lib/sessionMessages.js";
 import { EMPTY_STATE, type SessionState } from "../../lib/sessionState.js";
 import { callSafely } from "./callSafely.js";
 import { Conversation } from "./Conversation.js";
-import { conversationOf, lastTextOf, nameOf, statsOf, thinkingLevelOf } from "./describeEntries.js";
+import { conversationOf, lastTextOf, nameOf, statsOf, thinkingLevelOf, totalUsageOf } from "./describeEntries.js";
 import { EventHub, type Listener } from "./EventHub.js";
 import { Journal } from "./Journal.js";
 import { memoryStore } from "./memoryStore.js";
@@ -83,7 +84,7 @@ export class SessionShell implements Session {
   }
 
   get messages(): SessionMessage[] {
-    return this.journal.tree.context().map(({ message }) => message);
+    return messagesOf(this.journal.tree.context());
   }
 
   get entries(): SessionEntry[] {
@@ -197,7 +198,7 @@ export class SessionShell implements Session {
     this.assertOpen();
     const { tree } = this.journal;
     if (!this.conversation.isIdle) throw new Error("A session can branch only while it is idle. Abort it first.");
-    if (entryId !== null && !tree.has(entryId)) throw new Error(`The session has no entry "${entryId}".`);
+    if (entryId !== null && tree.indexOf(entryId) < 0) throw new Error(`The session has no entry "${entryId}".`);
     // A session resumes from its last entry, so the move needs one of its own.
     const entry = this.journal.add({ type: "custom", customType: "rx-assistant.branch" }, { parentId: entryId });
     this.hub.amendState(conversationOf(tree.branch()));
@@ -258,7 +259,7 @@ export class SessionShell implements Session {
     return {
       ...EMPTY_STATE,
       ...conversationOf(tree.branch()),
-      usage: this.stats().usage,
+      usage: totalUsageOf(tree.entries),
       name: nameOf(tree.entries),
       model: { provider: model.provider, id: model.id },
       thinkingLevel,

@@ -1,80 +1,70 @@
 import { now } from "../../lib/now.js";
-import { messagesOf, type StoredMessage } from "../../lib/sessionBranch.js";
 import type { SessionEntry, SessionEntryBody } from "../../lib/sessionEntries.js";
 import { randomId } from "../../lib/sessionIds.js";
 
-interface Node {
-  readonly entry: SessionEntry;
-  readonly parent: Node | undefined;
-  readonly index: number;
-}
+/** Where an entry goes, if not at the end of the branch under a new id. */
+export type Place = Partial<Pick<SessionEntry, "id" | "parentId">>;
 
 /** A session's entries, and the branch that it is on: the one that ends at the newest entry. */
 export class SessionTree {
-  readonly entries: SessionEntry[] = [];
-  private readonly nodes = new Map<string, Node>();
-  private leaf: Node | undefined;
+  readonly entries: SessionEntry[];
+  /** Filled when it is first needed, which a session that never branched does not do to open. */
+  private readonly indexes = new Map<string, number>();
+  private indexed = 0;
 
   constructor(stored: readonly SessionEntry[]) {
-    for (const entry of stored) this.insert(entry);
+    this.entries = [...stored];
   }
 
-  has(id: string): boolean {
-    return this.nodes.has(id);
-  }
-
-  /** Whether one entry was made before another. */
-  precedes(id: string, otherId: string): boolean {
-    return this.nodes.get(id)!.index < this.nodes.get(otherId)!.index;
+  /** The place of an entry in `entries`, or -1. */
+  indexOf(id: string): number {
+    for (; this.indexed < this.entries.length; this.indexed++) {
+      this.indexes.set(this.entries[this.indexed]!.id, this.indexed);
+    }
+    return this.indexes.get(id) ?? -1;
   }
 
   /** An id that no entry has. */
   newId(): string {
     let id = randomId();
-    while (this.has(id)) id = randomId();
+    while (this.indexOf(id) >= 0) id = randomId();
     return id;
   }
 
-  /** Adds an entry, by default to the end of the branch. */
-  add(body: SessionEntryBody, place: Partial<Pick<SessionEntry, "id" | "parentId">> = {}): SessionEntry {
-    const { id = this.newId(), parentId = this.leaf?.entry.id ?? null } = place;
-    const { type, ...fields } = body;
-    const entry = { type, id, parentId, timestamp: new Date(now()).toISOString(), ...fields } as SessionEntry;
-    this.insert(entry);
+  add(body: SessionEntryBody, place: Place = {}): SessionEntry {
+    const { id = this.newId(), parentId = this.entries.at(-1)?.id ?? null } = place;
+    const head = { type: body.type, id, parentId, timestamp: new Date(now()).toISOString() };
+    const entry = Object.assign(head, body) as SessionEntry;
+    this.entries.push(entry);
     return entry;
   }
 
   /** The entries of the branch, oldest first. */
   branch(): SessionEntry[] {
     const branch: SessionEntry[] = [];
-    for (let node = this.leaf; node; node = node.parent) branch.push(node.entry);
+    for (let at = this.entries.length - 1; at >= 0; at = this.parentOf(at)) branch.push(this.entries[at]!);
     return branch.reverse();
   }
 
-  /** The latest summary, the messages that it kept and those since. It reads no further back than that. */
-  context(): StoredMessage[] {
-    const recent: SessionEntry[] = [];
-    let node = this.leaf;
-    for (; node && node.entry.type !== "compaction"; node = node.parent) recent.push(node.entry);
-    if (node?.entry.type !== "compaction") return messagesOf(recent.reverse());
-
-    const compaction = node.entry;
-    const kept: SessionEntry[] = [];
-    while (node && node.entry.id !== compaction.firstKeptEntryId) {
-      node = node.parent;
-      if (node && node.entry.type !== "compaction") kept.push(node.entry);
+  /** The branch's latest compaction, the entries that it kept and those since. It reads no further back than that. */
+  context(): SessionEntry[] {
+    const context: SessionEntry[] = [];
+    let compaction: Extract<SessionEntry, { type: "compaction" }> | undefined;
+    let sinceCompaction = 0;
+    for (let at = this.entries.length - 1; at >= 0; at = this.parentOf(at)) {
+      const entry = this.entries[at]!;
+      if (entry.type !== "compaction") context.push(entry);
+      else if (!compaction) [compaction, sinceCompaction] = [entry, context.length];
+      if (compaction && entry.id === compaction.firstKeptEntryId) return [compaction, ...context.reverse()];
     }
-    return messagesOf([compaction, ...(node ? kept.reverse() : []), ...recent.reverse()]);
+    return compaction ? [compaction, ...context.slice(0, sinceCompaction).reverse()] : context.reverse();
   }
 
-  private insert(entry: SessionEntry): void {
+  private parentOf(index: number): number {
+    const { parentId } = this.entries[index]!;
+    if (parentId === null) return -1;
+    const parent = this.entries[index - 1]?.id === parentId ? index - 1 : this.indexOf(parentId);
     // A parent is always an earlier entry, so no store can make a branch that never ends.
-    this.leaf = {
-      entry,
-      parent: entry.parentId === null ? undefined : this.nodes.get(entry.parentId),
-      index: this.entries.length,
-    };
-    this.nodes.set(entry.id, this.leaf);
-    this.entries.push(entry);
+    return parent < index ? parent : -1;
   }
 }

@@ -1,16 +1,15 @@
-import { hasFailed, textOf, toolCallsOf } from "../../lib/messages.js";
+import { hasFailed, textOf, toolCallsOf, type Usage } from "../../lib/messages.js";
 import type { ThinkingLevel } from "../../lib/model.js";
 import { contextTokensOf, messagesOf } from "../../lib/sessionBranch.js";
 import type { SessionEntry } from "../../lib/sessionEntries.js";
 import type { SessionMessage } from "../../lib/sessionMessages.js";
 import type { SessionState } from "../../lib/sessionState.js";
-import { addUsage, usageOfEntry } from "../../lib/sessionUsage.js";
-import { NO_USAGE } from "../../lib/usage.js";
+import { sumUsage, usageOf } from "../../lib/sessionUsage.js";
 import type { SessionStats } from "./Session.js";
 
 /** The part of the state that is the conversation on a branch. */
 export function conversationOf(branch: readonly SessionEntry[]): Pick<SessionState, "messages" | "contextTokens"> {
-  const messages = messagesOf(branch).map(({ message }) => message);
+  const messages = messagesOf(branch);
   return { messages, contextTokens: contextTokensOf(messages) };
 }
 
@@ -24,6 +23,11 @@ export function thinkingLevelOf(entries: readonly SessionEntry[]): ThinkingLevel
   return entries.findLast((entry) => entry.type === "thinking_level_change")?.thinkingLevel;
 }
 
+/** What the entries cost in all. */
+export function totalUsageOf(entries: readonly SessionEntry[]): Usage {
+  return sumUsage(entries.map((entry) => usageOf(entry.type === "message" ? entry.message : entry)));
+}
+
 /** Counts the messages and totals the usage. */
 export function statsOf(entries: readonly SessionEntry[]): SessionStats {
   const messages = entries.filter((entry) => entry.type === "message").map(({ message }) => message);
@@ -34,7 +38,7 @@ export function statsOf(entries: readonly SessionEntry[]): SessionStats {
     toolCalls: responses.reduce((sum, response) => sum + toolCallsOf(response).length, 0),
     toolResults: messages.filter(({ role }) => role === "toolResult").length,
     totalMessages: messages.length,
-    usage: entries.map(usageOfEntry).reduce<SessionStats["usage"]>(addUsage, NO_USAGE),
+    usage: totalUsageOf(entries),
   };
 }
 

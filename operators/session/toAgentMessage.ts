@@ -1,11 +1,11 @@
 import type { AgentMessage } from "../../lib/agentEvents.js";
-import type { StoredMessage } from "../../lib/sessionBranch.js";
+import type { SessionEntry } from "../../lib/sessionEntries.js";
 import type { BashExecutionMessage, SessionMessage } from "../../lib/sessionMessages.js";
 import { summaryMessage } from "../compaction/applyCompaction.js";
 
-/** Whether the model is told of a message. */
-export function isForModel({ message }: StoredMessage): boolean {
-  return message.role !== "bashExecution" || !message.excludeFromContext;
+/** False for a shell command that the user keeps from the model. */
+export function isForModel(entry: SessionEntry): boolean {
+  return entry.type !== "message" || entry.message.role !== "bashExecution" || !entry.message.excludeFromContext;
 }
 
 /** A session's own kinds of message become user messages. Any other is left for the loop. */
