@@ -9,6 +9,6 @@ export interface Host {
   readonly stderr: Output;
   /** Aborted when the command must stop. */
   readonly signal: AbortSignal;
-  /** What tools print with `console`. While no one subscribes, it goes to `stderr`. */
+  /** What tools print. While no one subscribes, it goes to `stderr`. */
   readonly logs$: Observable<string>;
 }

@@ -30,6 +30,11 @@ const APIS: readonly KnownApi[] = [
   "bedrock-converse-stream",
 ];
 
+/** A list in Markdown, or a diff. No flag has white space in its name. */
+const TEXT_WITH_DASH = /^-[^=]*?\s/;
+/** Put before such text, so that `parseArgs` does not take it for a flag. No real argument can hold it. */
+const SHIELD = "\0";
+
 /** What `--help` prints. */
 export const HELP: string = `Usage: rx-assistant [flags] [prompt]
 
@@ -69,7 +74,7 @@ Examples
 export function parseFlags(args: readonly string[]): Flags {
   const { values, positionals } = split(args);
   const mode = oneOf("--mode", values.mode, ["text", "json", "rpc"]) ?? (values.print ? "text" : undefined);
-  const prompt = positionals.join(" ");
+  const prompt = positionals.join(" ").replaceAll(SHIELD, "");
   const baseUrl = values["base-url"];
   if (mode === "rpc" && (prompt || values.print))
     throw new UsageError("--mode rpc takes its prompts as commands on stdin.");
@@ -85,6 +90,7 @@ export function parseFlags(args: readonly string[]): Flags {
     mode,
     prompt,
     baseUrl,
+    system: values.system?.replace(SHIELD, ""),
     api: oneOf("--api", values.api, APIS),
     thinking: oneOf("--thinking", values.thinking, THINKING_LEVELS),
     contextWindow: count("--context-window", values["context-window"]),
@@ -96,7 +102,7 @@ function split(args: readonly string[]) {
   const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
   try {
     return parseArgs({
-      args: [...args],
+      args: args.map((arg) => (TEXT_WITH_DASH.test(arg) ? SHIELD + arg : arg)),
       allowPositionals: true,
       options: {
         provider: text,
@@ -119,7 +125,8 @@ function split(args: readonly string[]) {
       },
     });
   } catch (error) {
-    throw new UsageError((error as Error).message);
+    // The rest of this message is advice on words that start with a dash.
+    throw new UsageError((error as Error).message.replace(/ To specify a positional.*/s, ""));
   }
 }
 

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { isJsonObject } from "../../lib/json.js";
 import type { AgentTool } from "../../lib/tools.js";
@@ -8,7 +8,7 @@ export async function loadTools(paths: readonly string[]): Promise<AgentTool[]> 
   const tools = new Map<string, AgentTool>();
   for (const path of paths) {
     try {
-      if (!existsSync(path)) throw new Error("There is no such file.");
+      if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new Error("There is no such file.");
       for (const tool of toolsOf(await import(pathToFileURL(path).href))) {
         if ((tools.get(tool.name) ?? tool) !== tool) throw new Error(`Two tools are named "${tool.name}".`);
         tools.set(tool.name, tool);
@@ -21,7 +21,6 @@ export async function loadTools(paths: readonly string[]): Promise<AgentTool[]> 
 }
 
 function toolsOf(exports: Record<string, unknown>): AgentTool[] {
-  const isToolLike = (value: unknown) => isJsonObject(value) && ("execute" in value || "parameters" in value);
   // The default export of a CommonJS module holds all the others.
   const inner = isJsonObject(exports.default) && !isToolLike(exports.default) ? Object.values(exports.default) : [];
   const tools = [...Object.values(exports), ...inner].flat().filter(isToolLike) as AgentTool[];
@@ -32,4 +31,9 @@ function toolsOf(exports: Record<string, unknown>): AgentTool[] {
     if (typeof execute !== "function") throw new Error(`The tool "${name}" has no execute function.`);
   }
   return tools;
+}
+
+/** One field may be missing, which is then reported. An export with fewer, such as a database client, is not meant. */
+function isToolLike(value: unknown): boolean {
+  return isJsonObject(value) && ["name", "parameters", "execute"].filter((field) => field in value).length >= 2;
 }

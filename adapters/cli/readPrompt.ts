@@ -34,8 +34,11 @@ function decode(bytes: Buffer): string {
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   try {
     // In stream mode, a last character that `head -c` cut in half is dropped, and is no error.
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes, { stream: true });
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes, { stream: true });
+    // Binary data and UTF-16 with no BOM can be valid UTF-8, but they are full of NULs.
+    if (!text.includes("\0")) return text;
   } catch {
-    throw new Error(`The piped input is not ${encoding.toUpperCase()} text.`);
+    // Told below.
   }
+  throw new Error(`The piped input is not ${encoding.toUpperCase()} text. It is binary, or in another encoding.`);
 }

@@ -1,8 +1,10 @@
 import { format, parse } from "node:path";
 import { Observable, startWith, tap } from "rxjs";
 import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
+import type { AgentTool } from "../../lib/tools.js";
 import type { SessionOptions } from "../../operators/session/options.js";
 import type { Session } from "../../operators/session/Session.js";
+import { NO_APPROVER } from "../rpc/denyApprovals.js";
 import { NO_ANSWER, reduceOutcome } from "../terminal/outcome.js";
 import { isScreen } from "../terminal/output.js";
 import { findModel } from "./chooseModel.js";
@@ -16,8 +18,8 @@ import { readPrompt } from "./readPrompt.js";
  * Does what the flags ask, and throws what should be told on stderr.
  * Each mode loads its own consumer, which keeps start-up short.
  */
-export async function runCommand(flags: Flags, host: Host): Promise<void> {
-  const options = await sessionOptionsOf(flags, host);
+export async function runCommand(flags: Flags, host: Host, tools: readonly AgentTool[]): Promise<void> {
+  const options = { ...(await sessionOptionsOf(flags, host)), tools };
   if (flags.mode === "rpc") return serve(flags, host, options);
   if (!flags.mode && host.stdin.isTTY && isScreen(host.stdout)) return chat(flags, host, options);
   return answerOnce(flags, host, options, await readPrompt(flags.prompt, host));
@@ -25,7 +27,7 @@ export async function runCommand(flags: Flags, host: Host): Promise<void> {
 
 /** Runs one prompt through the consumer of the mode. Throws if it fails. */
 export async function answerOnce(flags: Flags, host: Host, options: SessionOptions, prompt: string): Promise<void> {
-  const requestApproval = () => ({ approved: false, reason: "There is no one to approve this call." });
+  const requestApproval = () => ({ approved: false, reason: NO_APPROVER });
   const session = await openSession({ ...options, requestApproval }, flags.session);
   const output = host.stdout;
   let outcome = NO_ANSWER;

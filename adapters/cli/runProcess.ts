@@ -1,6 +1,5 @@
-import { Console } from "node:console";
 import { constants } from "node:os";
-import { Writable } from "node:stream";
+import { PassThrough } from "node:stream";
 import { Subject } from "rxjs";
 import { describeError } from "../../lib/failure.js";
 import { safeText } from "../terminal/safeText.js";
@@ -21,22 +20,31 @@ export async function runProcess(command: (host: Host) => Promise<void>): Promis
   let forcedStatus: number | undefined;
   let failure: unknown;
 
+  const tellFailure = (done?: () => void): void => {
+    stderr.write(reportOf(failure), done);
+    failure = undefined;
+  };
   const stop = (status: number): void => {
     if (forcedStatus !== undefined) process.exit(forcedStatus);
     forcedStatus = status;
-    setTimeout(() => process.exit(status), GRACE_MS);
+    setTimeout(() => {
+      tellFailure();
+      process.exit(status);
+    }, GRACE_MS);
     controller.abort();
+  };
+  const fail = (error: unknown): void => {
+    failure ??= error;
+    if (forcedStatus === undefined) stop(1);
   };
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
     process.on(signal, () => stop(128 + constants.signals[signal]));
-  process.on("uncaughtException", (error) => {
-    failure ??= error;
-    if (forcedStatus === undefined) stop(1);
-  });
+  process.on("uncaughtException", fail);
+  // Node would take an event loop with nothing left in it for a success.
+  process.on("beforeExit", () => fail(new Error("A tool or its module waits for something that can never happen.")));
   // Writers hear of a closed pipe through their callbacks.
   for (const output of [stdout, stderr]) output.on("error", () => {});
-  // A tool's `console.log` must not land among JSON records or live rows.
-  globalThis.console = consoleTo((text) => (logs$.observed ? logs$.next(text) : stderr.write(safeText(text))));
+  divertOutput((text) => (logs$.observed ? logs$.next(text) : stderr.write(safeText(text))));
 
   let status = 0;
   try {
@@ -45,18 +53,20 @@ export async function runProcess(command: (host: Host) => Promise<void>): Promis
     if (forcedStatus === undefined && !(error instanceof ShownError)) failure = error;
     status = error instanceof UsageError ? 2 : 1;
   }
-  const advice = failure instanceof UsageError ? "\nSee rx-assistant --help." : "";
-  const report = failure === undefined ? "" : `rx-assistant: ${safeText(describeError(failure))}${advice}\n`;
   await new Promise((resolve) => stdout.write("", resolve));
-  await new Promise((resolve) => stderr.write(report, resolve));
+  await new Promise<void>((resolve) => tellFailure(resolve));
   // A tool may have left a timer or a socket open.
   return process.exit(forcedStatus ?? status);
 }
 
-function consoleTo(print: (text: string) => void): Console {
-  const write = (text: string, _: unknown, done: () => void): void => {
-    print(text);
-    done();
-  };
-  return new Console(new Writable({ decodeStrings: false, write }));
+function reportOf(failure: unknown): string {
+  const advice = failure instanceof UsageError ? "\nSee rx-assistant --help." : "";
+  return failure === undefined ? "" : `rx-assistant: ${safeText(describeError(failure))}${advice}\n`;
+}
+
+/** What a tool prints must not land among JSON records or live rows. `console` also writes through these streams. */
+function divertOutput(print: (text: string) => void): void {
+  // A child process or a logger that is handed the stream writes to its descriptor: that of stderr.
+  const value = Object.assign(new PassThrough({ encoding: "utf8" }).on("data", print), { fd: 2 });
+  Object.defineProperties(process, { stdout: { value }, stderr: { value } });
 }

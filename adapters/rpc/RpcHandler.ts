@@ -7,11 +7,11 @@ import type { Model } from "../../lib/model.js";
 import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
 import { isPromiseLike } from "../../lib/whenReady.js";
 import type { Session } from "../../operators/session/Session.js";
-import { toWire } from "../wire/toWire.js";
 import { publicModel, SESSION_COMMANDS } from "./commands.js";
 import { denyApprovals } from "./denyApprovals.js";
 import type { ApprovalRecord, RpcRecord, RpcResponse } from "./records.js";
 import { RpcCommand } from "./RpcCommand.js";
+import { toRecords } from "./toRecords.js";
 
 /** Options for an `RpcHandler`. */
 export interface RpcOptions {
@@ -51,9 +51,9 @@ export class RpcHandler {
     session: Session,
     private readonly options: RpcOptions = {},
   ) {
-    // `toWire` passes on what is not a block event, requests for approval included.
+    // `toRecords` passes on what is not a block event, requests for approval included.
     const events$ = this.events$ as Observable<AgentSessionEvent>;
-    this.records$ = options.snapshots ? events$ : events$.pipe(toWire());
+    this.records$ = events$.pipe(toRecords(options.snapshots));
     this.current = session;
     this.follow(session);
   }

@@ -3,8 +3,8 @@ import { concat, EMPTY, of, type Observable } from "rxjs";
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import type { SessionHeader } from "../../lib/sessionEntries.js";
 import { writeAll } from "../terminal/output.js";
-import { toWire } from "../wire/toWire.js";
 import { jsonLine } from "./jsonLine.js";
+import { toRecords } from "./toRecords.js";
 
 /** Options for `printJson`. */
 export interface PrintJsonOptions {
@@ -25,5 +25,5 @@ export interface PrintJsonOptions {
  */
 export function printJson(events$: Observable<AnyEvent>, options: PrintJsonOptions = {}): Promise<void> {
   const { output = process.stdout, header, snapshots } = options;
-  return writeAll(concat(header ? of(header) : EMPTY, snapshots ? events$ : events$.pipe(toWire())), output, jsonLine);
+  return writeAll(concat(header ? of(header) : EMPTY, events$.pipe(toRecords(snapshots))), output, jsonLine);
 }

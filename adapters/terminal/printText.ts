@@ -7,7 +7,7 @@ import { safeText } from "./safeText.js";
 
 /**
  * Writes the text of the last answer, from any layer, once the run has ended. After a failure it writes nothing.
- * A pipe or a file gets the exact text. A terminal gets it with control characters made harmless, and a final newline.
+ * The last line is ended with a newline. A terminal gets control characters made harmless; a pipe gets them as they are.
  *
  * @example
  * const { errorMessage } = await printText(stream(model, context));
@@ -18,12 +18,11 @@ export async function printText(
 ): Promise<Outcome> {
   const outcome = await lastValueFrom(events$.pipe(reduce(reduceOutcome, NO_ANSWER)));
   if (outcome.errorMessage === undefined) {
-    const text = textOf(outcome.message!);
-    await writeAll(of(text), output, output.isTTY ? asLines : String);
+    await writeAll(of(asLines(textOf(outcome.message!))), output, output.isTTY ? safeText : String);
   }
   return outcome;
 }
 
 function asLines(text: string): string {
-  return safeText(text.endsWith("\n") ? text : `${text}\n`);
+  return text === "" || text.endsWith("\n") ? text : `${text}\n`;
 }

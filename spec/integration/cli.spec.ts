@@ -73,16 +73,38 @@ describe("the rx-assistant command", () => {
     ["tools.mjs", "export default"],
     ["tools.cjs", "exports.tools ="],
   ])("runs the tools of %s, keeps their logs off stdout, and ends despite their timers", async (name, exported) => {
-    writeTool(name, 'execute() { console.log("log"); setInterval(() => {}, 1000); return "Seen."; }', exported);
+    writeTool(
+      name,
+      'execute() { console.log("log"); process.stdout.write("raw"); setInterval(() => {}, 1000); return "Seen."; }',
+      exported,
+    );
     responses = [toolCall("look"), "Done."];
-    expect(await ask("text", "--tools", name).ended).toEqual({ status: 0, stdout: "Done.", stderr: "log\n" });
+    expect(await ask("text", "--tools", name).ended).toEqual({ status: 0, stdout: "Done.\n", stderr: "log\nraw" });
     expect(server.requests[1].bodyText).toContain("Seen.");
+  });
+
+  it("passes over an export that is not a tool, and names a module that is missing", async () => {
+    writeTool("tools.mjs", "execute() {}", "export const database = { execute() {} }; export const tools =");
+    responses = ["Done."];
+    expect(await ask("text", "--tools", "tools.mjs").ended).toMatchObject({ status: 0 });
+    const { ended } = ask("text", "--tools", "absent.js");
+    expect(await ended).toMatchObject({ status: 1, stderr: expect.stringContaining("absent.js") });
+  });
+
+  it.each([
+    ["a tool", "export default"],
+    ["its module", "await new Promise(() => {}); export default"],
+  ])("fails when %s waits for ever", async (_, exported) => {
+    writeTool("tools.mjs", "execute: () => new Promise(() => {})", exported);
+    responses = [toolCall("look")];
+    const { ended } = ask("text", "--tools", "tools.mjs");
+    expect(await ended).toEqual({ status: 1, stdout: "", stderr: expect.stringContaining("can never happen") });
   });
 
   it("denies a call that needs approval when there is no one to ask", async () => {
     writeTool("tools.mjs", 'needsApproval: true, execute: () => console.log("ran")');
     responses = [toolCall("look"), "Done."];
-    expect(await ask("text", "--tools", "tools.mjs").ended).toEqual({ status: 0, stdout: "Done.", stderr: "" });
+    expect(await ask("text", "--tools", "tools.mjs").ended).toEqual({ status: 0, stdout: "Done.\n", stderr: "" });
   });
 
   it("closes the session file after a tool's uncaught error", async () => {

@@ -6,7 +6,11 @@ afterEach(() => jest.restoreAllMocks());
 
 describe("chooseModel", () => {
   it("picks no model unasked", async () => {
-    await expect(chooseModel(parseFlags(["--provider", "openai"]))).rejects.toThrow("Choose a model");
+    await expect(chooseModel(parseFlags(["--provider", "openai"]))).rejects.toThrow("give --model ID");
+  });
+
+  it("lists the providers in place of one that it does not know", async () => {
+    await expect(chooseModel(parseFlags(["--provider=opnai", "--model=m"]))).rejects.toThrow(/openai.*--base-url/);
   });
 
   it("names the variable of a missing key", async () => {

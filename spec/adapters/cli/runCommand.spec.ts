@@ -20,12 +20,13 @@ async function run(args, input: string | Buffer = "") {
     signal: new AbortController().signal,
     logs$: NEVER,
   };
-  await runCommand(parseFlags(["--base-url", `${server.url}/v1`, ...args]), host);
+  await runCommand(parseFlags(["--base-url", `${server.url}/v1`, ...args]), host, []);
   return { stdout, stderr };
 }
 
 beforeEach(async () => {
   jest.replaceProperty(process, "env", { OPENAI_API_KEY: "made-up-vendor-key" });
+  jest.spyOn(console, "error").mockImplementation();
   folder = mkdtempSync(join(tmpdir(), "rx-cli-"));
   responses = [];
   server = await startLoopback({ responses: ({ index }) => responses[index] ?? "Hello." });
@@ -50,12 +51,17 @@ describe("parseFlags", () => {
   ])("refuses %s", (args, why) => {
     expect(() => parseFlags(args.split(" "))).toThrow(why);
   });
+
+  it("takes words that start with a dash for text", () => {
+    const flags = parseFlags(["--system", "---\ntitle: x", "-p", "- a list", "--model=a b"]);
+    expect(flags).toMatchObject({ system: "---\ntitle: x", prompt: "- a list", model: "a b", mode: "text" });
+  });
 });
 
 describe("runCommand", () => {
   it("sends the flags to a local server, and no vendor's key", async () => {
     const { stdout } = await run(["-p", "--model", "m", "--system", "Be brief.", "two", "words"]);
-    expect(stdout.text).toBe("Hello.");
+    expect(stdout.text).toBe("Hello.\n");
     const [{ body, headers }] = server.requests;
     expect(body).toMatchObject({ model: "m", messages: [{ content: "Be brief." }, { role: "user" }] });
     expect([server.requests[0].prompt, body.tools, headers.authorization]).toEqual(["two words", undefined, undefined]);
@@ -82,6 +88,7 @@ describe("runCommand", () => {
   it.each([
     ["no prompt", " \n", "There is no prompt"],
     ["binary input", Buffer.from([0x89, 0x50, 0xff, 0]), "not UTF-8 text"],
+    ["UTF-16 with no BOM", Buffer.from("Hi", "utf16le"), "another encoding"],
     ["input over the limit", Buffer.alloc(2 ** 25 + 1, "x"), "32 MiB"],
   ])("refuses %s without a request", async (_, input, why) => {
     await expect(run(["-p"], input)).rejects.toThrow(why);
@@ -93,16 +100,24 @@ describe("runCommand", () => {
     await expect(run([...args, "Hi"])).rejects.toThrow("Wrong key.");
   });
 
+  it("names the variable for a server that wants a key, unless it is set", async () => {
+    responses = [failure("auth"), failure("auth")];
+    await expect(run(["-p", "Hi"])).rejects.toThrow("401");
+    process.env.RX_ASSISTANT_API_KEY = "made-up-own-key";
+    await expect(run(["-p", "Hi"])).rejects.toThrow("401");
+    expect(jest.mocked(console.error).mock.calls).toEqual([[expect.stringContaining("set RX_ASSISTANT_API_KEY")]]);
+  });
+
   it("says on stderr that an answer was cut short", async () => {
     responses = [{ content: "Half", stopReason: "length" }];
     const { stdout, stderr } = await run(["-p", "Hi"]);
-    expect([stdout.text, stderr.text]).toEqual(["Half", expect.stringContaining("token limit")]);
+    expect([stdout.text, stderr.text]).toEqual(["Half\n", expect.stringContaining("token limit")]);
   });
 
   it("writes the header, then the events, in JSON mode", async () => {
     const { records } = (await run(["--mode", "json", "Hi"])).stdout;
     expect(records[0]).toMatchObject({ type: "session", version: 3, cwd: process.cwd() });
-    expect([records[1].type, records.at(-1).type]).toEqual(["agent_start", "agent_settled"]);
+    expect([records[1], records.at(-1)]).toEqual([{ type: "agent_start" }, { type: "agent_settled", aborted: false }]);
   });
 
   it("resumes a session file, and puts a new session beside it", async () => {
@@ -114,10 +129,9 @@ describe("runCommand", () => {
     expect(readdirSync(folder).sort()).toEqual([expect.stringMatching(/^chat-\w{8}\.jsonl$/), "chat.jsonl"]);
   });
 
-  it("names a session file that it cannot read, and a missing tools module", async () => {
+  it("names a session file that it cannot read", async () => {
     const path = join(folder, "notes.txt");
     writeFileSync(path, "my\nnotes\n");
     await expect(run(["--session", path, "-p", "Hi"])).rejects.toThrow("notes.txt");
-    await expect(run(["--tools", "absent.js", "-p", "Hi"])).rejects.toThrow("absent.js");
   });
 });

@@ -10,7 +10,7 @@ const run = (responses, options?) =>
   agentLoop("Go", { messages: [], tools }, { ...createFaux({ responses }), ...options });
 
 describe("printText", () => {
-  it("gives a pipe the exact text of the last answer, and nothing else", async () => {
+  it("gives a pipe the text of the last answer and a newline, and nothing else", async () => {
     const output = new Reader();
     const outcome = await printText(
       run([
@@ -19,8 +19,14 @@ describe("printText", () => {
       ]),
       { output },
     );
-    expect(output.text).toBe(" a\r\n\x1b[1m");
+    expect(output.text).toBe(" a\r\n\x1b[1m\n");
     expect(outcome.errorMessage).toBeUndefined();
+  });
+
+  it.each(["", "Ended.\n"])("adds nothing to %j", async (text) => {
+    const output = new Reader();
+    await printText(run([text]), { output });
+    expect(output.text).toBe(text);
   });
 
   it("gives a terminal harmless text and a final newline, from layer 1 too", async () => {
