@@ -1,5 +1,6 @@
 import type { AgentMessage, ToolUpdateEvent } from "../../lib/agentEvents.js";
 import type { AnyEvent } from "../../lib/anyEvent.js";
+import { blockAt } from "../../lib/snapshots.js";
 import { applyChanges } from "./changes.js";
 import { leadingText, withLeadingText, type CompactRecord } from "./compactRecords.js";
 import { isAboutBlock, textIn, type BlockRecord, type WireChange, type WireRecord } from "./records.js";
@@ -32,7 +33,7 @@ export class CompactDecoder {
   }
 
   private decodeDelta(contentIndex: number, delta: string): void {
-    const record = { type: DELTA_TYPES[this.wire.message.content[contentIndex]!.type], contentIndex, delta };
+    const record = { type: DELTA_TYPES[blockAt(this.wire.message, contentIndex)!.type], contentIndex, delta };
     this.currentBlock = contentIndex;
     this.wire.decode(
       (this.isWrapped ? { type: "message_update", assistantMessageEvent: record } : record) as WireRecord,
@@ -72,7 +73,7 @@ export class CompactDecoder {
     this.isWrapped = isWrapped;
     this.currentBlock = record.contentIndex;
     if ((record.type !== "text_end" && record.type !== "thinking_end") || record.content !== undefined) return record;
-    return { ...record, content: textIn(this.wire.message.content[record.contentIndex]!) };
+    return { ...record, content: textIn(blockAt(this.wire.message, record.contentIndex)!) };
   }
 
   private expandToolUpdate({ extends: isSuffix, ...record }: ToolUpdateEvent & { extends?: true }): ToolUpdateEvent {

@@ -3,7 +3,7 @@ import { isTerminalEvent, type BlockEvent } from "../../lib/events.js";
 import { emptyMessage, MessageDraft, UNKNOWN_MODEL } from "../../lib/MessageDraft.js";
 import type { AssistantMessage, Usage } from "../../lib/messages.js";
 import { applyChanges, isSameJson } from "./changes.js";
-import { blockClosedBy, blockOpenedBy, isAboutBlock } from "./records.js";
+import { applyEdge, isAboutBlock } from "./records.js";
 import type { BlockRecord, UpdateRecord, WireRecord } from "./records.js";
 
 const BLOCK_TYPES = { text_delta: "text", thinking_delta: "thinking", toolcall_delta: "toolCall" } as const;
@@ -11,7 +11,7 @@ const BLOCK_TYPES = { text_delta: "text", thinking_delta: "thinking", toolcall_d
 /** Turns the records of one stream back into events. */
 export class WireDecoder {
   private draft = new MessageDraft(emptyMessage(UNKNOWN_MODEL));
-  /** The blocks whose start was seen. A call joined midway has no preview: the start of its JSON is missing. */
+  /** The calls whose start was seen. A call joined midway has no preview: the start of its JSON is missing. */
   private readonly opened = new Set<number>();
   /** Records marked `more`, which wait for their snapshot. */
   private held: (BlockRecord | UpdateRecord)[] = [];
@@ -50,7 +50,8 @@ export class WireDecoder {
     const inner = record.type === "message_update" ? record.assistantMessageEvent : record;
     if (record.type === "message_update") this.setUsage(record.usage);
     if ("delta" in inner) this.append(inner);
-    else this.applyEdge(inner);
+    else this.draft.message = applyEdge(this.message, inner);
+    if (inner.type === "toolcall_start") this.opened.add(inner.contentIndex);
     if (inner.changes) this.draft.message = applyChanges(this.message, inner.changes);
     if (inner.more) return void this.held.push(record);
     const event = withSnapshot(record, this.message);
@@ -61,18 +62,6 @@ export class WireDecoder {
   private append({ type, contentIndex, delta }: Extract<BlockRecord, { delta: string }>): void {
     if (this.draft.block(contentIndex)?.type !== BLOCK_TYPES[type]) return;
     if (type !== "toolcall_delta" || this.opened.has(contentIndex)) this.draft.append(contentIndex, delta);
-  }
-
-  private applyEdge(record: BlockRecord): void {
-    const { contentIndex } = record;
-    const current = this.draft.block(contentIndex);
-    const opened = blockOpenedBy(record);
-    const block = opened ?? blockClosedBy(record, current);
-    if (!block || block === current || !(contentIndex <= this.draft.length)) return;
-    if (opened) this.opened.add(contentIndex);
-    // Pi's message_start may already show blocks whose events are still to come, so a start drops what follows it.
-    const content = this.message.content.toSpliced(contentIndex, opened ? Infinity : 1, block);
-    this.draft.message = { ...this.message, content };
   }
 
   private setUsage(usage: Usage | undefined): void {

@@ -1,8 +1,9 @@
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import { isDeltaEvent, isTerminalEvent, type BlockEvent } from "../../lib/events.js";
 import type { AssistantContent, AssistantMessage, ToolCall } from "../../lib/messages.js";
+import { blockAt, blockCount, changedBlocks, fieldsOf, withFields } from "../../lib/snapshots.js";
 import { diffFields, isSameJson } from "./changes.js";
-import { blockClosedBy, blockOpenedBy, isAboutBlock, textIn } from "./records.js";
+import { applyEdge, isAboutBlock, textIn } from "./records.js";
 import type { BlockRecord, WireChange, WireRecord } from "./records.js";
 
 const BODY_FIELDS = { text: "text", thinking: "thinking", toolCall: "arguments" } as const;
@@ -14,14 +15,14 @@ export class WireEncoder {
   private sent = NOTHING;
   /** How many characters of deltas each block has had since `sent`. */
   private readonly appended = new Map<number, number>();
-  /** The snapshot of the last record, if that was marked `more`. */
-  private promised: AssistantMessage | undefined;
+  /** While records are marked `more`: their snapshot, and its blocks whose deltas are still to come. */
+  private flush: { readonly snapshot: AssistantMessage; readonly awaited: Set<number> } | undefined;
 
   encode(event: AnyEvent): WireRecord {
     if (event.type === "message_update") {
       const { message, assistantMessageEvent, ...rest } = event;
       const { usage } = message;
-      if (usage !== this.sent.usage) this.sent = { ...this.sent, usage };
+      if (usage !== this.sent.usage) this.sent = withFields(this.sent, { usage });
       return { ...rest, usage, assistantMessageEvent: this.encodeBlockEvent(assistantMessageEvent) };
     }
     if (isAboutBlock(event)) return this.encodeBlockEvent(event);
@@ -43,12 +44,10 @@ export class WireEncoder {
     const record = withoutSnapshot(event);
     if (isDeltaEvent(event)) {
       this.appended.set(contentIndex, (this.appended.get(contentIndex) ?? 0) + event.delta.length);
-      if ((this.promised ?? partial) === partial && this.isAheadOfDeltas(partial)) {
-        this.promised = partial;
-        return { ...record, more: true };
-      }
+      if (this.isAheadOfDeltas(partial, contentIndex)) return { ...record, more: true };
     } else {
-      this.expectEdge(record);
+      this.sent = applyEdge(this.sent, record);
+      this.appended.delete(contentIndex);
     }
     const changes = this.changesTo(partial);
     return changes.length > 0 ? { ...record, changes } : record;
@@ -56,25 +55,23 @@ export class WireEncoder {
 
   /** Whether the receiver has just this text in a block. */
   hasText(contentIndex: number, text: string): boolean {
-    const block = this.sent.content[contentIndex];
+    const block = blockAt(this.sent, contentIndex);
     return block !== undefined && !this.appended.has(contentIndex) && textIn(block) === text;
   }
 
   /** What the receiver lacks of `message`, which it is then taken to have. */
   changesTo(message: AssistantMessage): WireChange[] {
     const changes: WireChange[] = [];
-    const before = this.sent.content;
-    const after = message.content;
-    diffFields(changes, this.sent, message, "content");
-    let keep = 0;
-    for (; keep < after.length; keep++) {
-      const old = before[keep];
-      const block = after[keep]!;
-      if (old === block && !this.appended.has(keep)) continue;
-      if (old?.type !== block.type) break;
-      this.diffBlock(changes, old, block, keep);
+    diffFields(changes, fieldsOf(this.sent), fieldsOf(message), "content");
+    for (const index of changedBlocks(this.sent, message)) {
+      const old = blockAt(this.sent, index);
+      const block = blockAt(message, index);
+      if (!old || old.type !== block?.type) {
+        changes.push({ field: "content", keep: index, value: message.content.slice(index) });
+        break;
+      }
+      this.diffBlock(changes, old, block, index);
     }
-    if (keep < after.length || keep < before.length) changes.push({ field: "content", keep, value: after.slice(keep) });
     this.settle(message);
     return changes;
   }
@@ -91,41 +88,34 @@ export class WireEncoder {
   }
 
   /** Whether a block has grown by a delta that is still to come, as in the first event of a merged flush. */
-  private isAheadOfDeltas({ content }: AssistantMessage): boolean {
-    const before = this.sent.content;
-    for (let index = 0; index < before.length; index++) {
-      const old = before[index]!;
-      const block = content[index];
-      if (old === block || old.type !== block?.type || this.appended.has(index)) continue;
-      const hasGrown =
-        block.type === "toolCall"
-          ? block.arguments !== (old as ToolCall).arguments && !isSameJson(block.arguments, (old as ToolCall).arguments)
-          : textIn(block).length > textIn(old).length;
-      if (hasGrown) return true;
+  private isAheadOfDeltas(snapshot: AssistantMessage, contentIndex: number): boolean {
+    if (!this.flush) {
+      if (blockCount(snapshot) < 2) return false;
+      const awaited = changedBlocks(this.sent, snapshot).filter(
+        (index) => index !== contentIndex && hasGrown(blockAt(this.sent, index), blockAt(snapshot, index)),
+      );
+      if (awaited.length === 0) return false;
+      this.flush = { snapshot, awaited: new Set(awaited) };
     }
-    return false;
-  }
-
-  /** Does to `sent` what the receiver does with a start or end record. */
-  private expectEdge(record: BlockRecord): void {
-    const { contentIndex } = record;
-    const { content } = this.sent;
-    const opened = blockOpenedBy(record);
-    const block = opened ?? blockClosedBy(record, content[contentIndex]);
-    if (!block || contentIndex > content.length) return;
-    this.appended.delete(contentIndex);
-    this.sent = { ...this.sent, content: content.toSpliced(contentIndex, opened ? Infinity : 1, block) };
+    this.flush.awaited.delete(contentIndex);
+    return this.flush.snapshot === snapshot && this.flush.awaited.size > 0;
   }
 
   private settle(message: AssistantMessage): void {
     this.sent = message;
-    this.promised = undefined;
+    this.flush = undefined;
     this.appended.clear();
   }
 }
 
+function hasGrown(old: AssistantContent | undefined, block: AssistantContent | undefined): boolean {
+  if (!old || old.type !== block?.type) return false;
+  if (block.type === "toolCall") return !isSameJson(block.arguments, (old as ToolCall).arguments);
+  return textIn(block).length > textIn(old).length;
+}
+
 function withoutSnapshot({ partial, ...record }: BlockEvent): BlockRecord {
   if (record.type !== "toolcall_start") return record as BlockRecord;
-  const { id = "", name = "" } = { ...(partial.content[record.contentIndex] as Partial<ToolCall>) };
+  const { id = "", name = "" } = { ...(blockAt(partial, record.contentIndex) as Partial<ToolCall>) };
   return { ...record, id, toolName: name };
 }

@@ -1,4 +1,5 @@
 import type { AssistantMessage } from "../../lib/messages.js";
+import { blockAt, fieldsOf, withBlock, withFields } from "../../lib/snapshots.js";
 import type { WireChange } from "./records.js";
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -38,10 +39,14 @@ export function diffFields(
 /** The message after `changes`. Blocks that they do not name keep their identity. */
 export function applyChanges(message: AssistantMessage, changes: readonly WireChange[]): AssistantMessage {
   for (const change of changes) {
-    const { block } = change;
-    if (block === undefined) message = applyChange(message, change);
-    else if (message.content[block]) {
-      message = { ...message, content: message.content.with(block, applyChange(message.content[block], change)) };
+    const { block, field, value } = change;
+    if (block !== undefined) {
+      const old = blockAt(message, block);
+      if (old) message = withBlock(message, block, applyChange(old, change));
+    } else if (field === "content" || value === undefined) {
+      message = applyChange(message, change);
+    } else {
+      message = withFields(message, applyChange(fieldsOf(message), change));
     }
   }
   return message;

@@ -1,7 +1,8 @@
 import type { MessageUpdateEvent } from "../../lib/agentEvents.js";
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import type { BlockEvent } from "../../lib/events.js";
-import type { AssistantContent, Usage } from "../../lib/messages.js";
+import type { AssistantContent, AssistantMessage, Usage } from "../../lib/messages.js";
+import { blockAt, blockCount, withBlock } from "../../lib/snapshots.js";
 
 /** A difference between two snapshots that the deltas do not explain, such as a signature or a citation. */
 export interface WireChange {
@@ -58,8 +59,19 @@ export function isAboutBlock<T extends { readonly type: string }>(
   return BLOCK_EVENT_TYPES.has(item.type);
 }
 
-/** The block that a start record opens, or `undefined` for any other record. */
-export function blockOpenedBy(record: BlockRecord): AssistantContent | undefined {
+/** What a start or end record makes of a message. Both sides apply it, so that they agree on what is left to send. */
+export function applyEdge(message: AssistantMessage, record: BlockRecord): AssistantMessage {
+  const { contentIndex } = record;
+  const current = blockAt(message, contentIndex);
+  const opened = blockOpenedBy(record);
+  const block = opened ?? blockClosedBy(record, current);
+  if (!block || block === current || !(contentIndex <= blockCount(message))) return message;
+  // Pi's message_start may already show blocks whose events are still to come.
+  const base = opened && current ? { ...message, content: message.content.slice(0, contentIndex) } : message;
+  return withBlock(base, contentIndex, block);
+}
+
+function blockOpenedBy(record: BlockRecord): AssistantContent | undefined {
   if (record.type === "text_start") return { type: "text", text: "" };
   if (record.type === "thinking_start") return { type: "thinking", thinking: "" };
   if (record.type === "toolcall_start")
@@ -67,8 +79,7 @@ export function blockOpenedBy(record: BlockRecord): AssistantContent | undefined
   return undefined;
 }
 
-/** What an end record makes of its block, or `undefined` for any other record. */
-export function blockClosedBy(record: BlockRecord, block: AssistantContent | undefined): AssistantContent | undefined {
+function blockClosedBy(record: BlockRecord, block: AssistantContent | undefined): AssistantContent | undefined {
   if (record.type === "toolcall_end") return record.toolCall;
   if (record.type === "text_end" && block?.type === "text") {
     return block.text === record.content ? block : { ...block, text: record.content };
