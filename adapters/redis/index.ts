@@ -1,0 +1,2 @@
+export type { RedisClient } from "./RedisLink.js";
+export * from "./redisRunStore.js";
