@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { freePort } from "./freePort.js";
 import { sharedPath } from "./shared.js";
 
 /** The first start installs llama.cpp, so give `beforeAll` this time-out. */
@@ -34,12 +34,4 @@ export async function startLlama(...serverOptions) {
       await exited;
     },
   };
-}
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
 }
