@@ -1,3 +1,6 @@
+export * from "./bridges/toAgUiEvents.js";
+export type { BridgeOptions } from "./bridges/toSteps.js";
+export * from "./bridges/toUiMessageChunks.js";
 export * from "./pi/fromPi.js";
 export { toClientMessages } from "./runs/ClientFilter.js";
 export * from "./runs/createRunRegistry.js";
