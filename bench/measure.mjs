@@ -7,15 +7,20 @@ export function cpuMs() {
   return (user + system) / 1000;
 }
 
-/** The median CPU time of `run`, after one run to warm up. Slow work is run three times, and other work up to nine. */
-export async function medianCpuMs(run) {
-  await run();
+/**
+ * The median CPU time of `run`, after one run to warm up. Slow work is run three times, and other work up to nine.
+ * `check` is given the result of each run, outside the measured time.
+ */
+export async function medianCpuMs(run, check) {
+  const first = await run();
+  check?.(first);
   const started = performance.now();
   const samples = [];
   while (samples.length < 3 || (samples.length < 9 && performance.now() - started < 2000)) {
     const before = cpuMs();
-    await run();
+    const result = await run();
     samples.push(cpuMs() - before);
+    check?.(result);
   }
   return median(samples);
 }

@@ -24,7 +24,10 @@ function textDeltas(name, api, target) {
     respond: () => textOf(tokens(50_000)),
     measure({ ask }) {
       const expected = tokens(50_000).join("");
-      return medianCpuMs(async () => assert.ok((await ask(prompt("Go"))).text === expected));
+      return medianCpuMs(
+        () => ask(prompt("Go")),
+        ({ text }) => assert.ok(text === expected),
+      );
     },
   };
 }
@@ -39,12 +42,14 @@ function streamedArguments(name, makeArguments, sizeOf, leastSizes) {
     respond: () => ({ content: { type: "toolCall", name: "tool_0", arguments: makeArguments() }, chunkSize: 12 }),
     measure({ ask }) {
       const expected = JSON.stringify(makeArguments());
-      return medianCpuMs(async () => {
+      async function run() {
         let [sizes, size] = [0, 0];
         const onPreview = (preview) => (sizes += size !== (size = sizeOf(preview) ?? 0));
-        const answer = await ask({ ...prompt("Go"), tools: tools(1), onPreview });
+        return { ...(await ask({ ...prompt("Go"), tools: tools(1), onPreview })), sizes };
+      }
+      return medianCpuMs(run, (answer) => {
         assert.ok(JSON.stringify(answer.arguments) === expected);
-        assert.ok(!answer.mustPreview || sizes >= leastSizes, `The preview showed only ${sizes} sizes.`);
+        assert.ok(!answer.mustPreview || answer.sizes >= leastSizes, `The preview showed only ${answer.sizes} sizes.`);
       });
     },
   };
