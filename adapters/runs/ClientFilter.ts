@@ -67,6 +67,8 @@ function cleanMessage(message: SessionMessage): SessionMessage {
 }
 
 function isVisible(message: SessionMessage): boolean {
+  // Pi 1.x keeps the system prompt and the tools' definitions in messages of its own.
+  if ((message.role as string) === "system") return false;
   return message.role !== "bashExecution" && (message.role !== "custom" || message.display);
 }
 

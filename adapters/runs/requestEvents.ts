@@ -66,7 +66,7 @@ export function requestEvents(
         watchdog.feed();
         decoder.push(chunk);
         // The end of the body is a moment away, and reading it keeps the connection for another request.
-        if (end) watchdog.watch(1000, finish);
+        if (end && !subscriber.closed) watchdog.watch(1000, finish);
       }
     };
     const finish = (fault?: unknown): void => {
