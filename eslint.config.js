@@ -14,7 +14,7 @@ const upward = (folders) => ({
 const nodeAdapters = ["node", "cli", "terminal", "rpc", "file-store", "loopback", "redis"];
 
 export default defineConfig(
-  { ignores: ["**/dist", "**/coverage", "**/.angular"] },
+  { ignores: ["build", "**/dist", "**/coverage", "**/.angular"] },
   js.configs.recommended,
   tseslint.configs.recommended,
   {
