@@ -4,10 +4,7 @@ import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
 import { reduceState } from "../../lib/sessionReducer.js";
 import type { SessionState } from "../../lib/sessionState.js";
 import { Backlog } from "./Backlog.js";
-import { callSafely } from "./callSafely.js";
-
-/** Is given each event, and may return a Promise to be waited for. */
-export type Listener = (event: AgentSessionEvent) => unknown;
+import { ListenerCalls, type Listener } from "./ListenerCalls.js";
 
 /** Gives each event to the state, the extensions, the subscribers and the listeners, in that order and in turn. */
 export class EventHub {
@@ -15,14 +12,13 @@ export class EventHub {
   readonly state$: Observable<SessionState>;
   /** What the listeners have yet to do. */
   readonly backlog: Backlog = new Backlog();
+  readonly calls: ListenerCalls;
 
   private readonly events = new Subject<AgentSessionEvent>();
   private readonly states: BehaviorSubject<SessionState>;
   private readonly listeners = new Set<{ readonly listener: Listener }>();
   private readonly postponed: (() => void)[] = [];
   private isDelivering = false;
-  /** The call of a listener or an extension that is on the stack. */
-  private call: { isAwaited: boolean } | undefined;
   private readonly enqueue = serialize<AgentSessionEvent | (() => void)>((item) =>
     typeof item === "function" ? item() : this.deliver(item),
   );
@@ -30,8 +26,9 @@ export class EventHub {
   constructor(
     initial: SessionState,
     private readonly extensions: readonly Listener[],
-    private readonly onError: (error: unknown) => void,
+    onError: (error: unknown) => void,
   ) {
+    this.calls = new ListenerCalls(onError);
     this.states = new BehaviorSubject(initial);
     this.state$ = new Observable((subscriber) => {
       // The first state is a delivery too: what its subscriber does must not overtake it.
@@ -78,13 +75,9 @@ export class EventHub {
     return () => void this.listeners.delete(registration);
   }
 
-  /** A listener that asks for a run may well wait for it, so the run must not wait for that listener. */
-  excuseCaller(): void {
-    if (this.call) this.call.isAwaited = false;
-  }
-
   complete(): void {
     this.dispatch(() => {
+      this.calls.close();
       this.states.complete();
       this.events.complete();
     });
@@ -102,21 +95,13 @@ export class EventHub {
     const state = reduceState(this.state, event);
     if (state !== this.state) this.states.next(state);
     for (const extension of this.extensions) {
-      const working = this.tell(extension, event);
+      const working = this.calls.call(extension, event);
       if (working) this.backlog.add(() => working);
     }
     this.events.next(event);
     if (this.listeners.size === 0) return;
     for (const registration of [...this.listeners]) {
-      this.backlog.add(() => this.listeners.has(registration) && this.tell(registration.listener, event));
+      this.backlog.add(() => this.listeners.has(registration) && this.calls.call(registration.listener, event));
     }
-  }
-
-  private tell(listener: Listener, event: AgentSessionEvent): PromiseLike<unknown> | undefined {
-    const outer = this.call;
-    const call = (this.call = { isAwaited: true });
-    const working = callSafely(() => listener(event), this.onError);
-    this.call = outer;
-    return call.isAwaited ? working : undefined;
   }
 }

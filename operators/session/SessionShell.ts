@@ -14,8 +14,9 @@ import { EMPTY_STATE, type SessionState } from "../../lib/sessionState.js";
 import { callSafely } from "./callSafely.js";
 import { Conversation } from "./Conversation.js";
 import { conversationOf, lastTextOf, nameOf, statsOf, thinkingLevelOf, totalUsageOf } from "./describeEntries.js";
-import { EventHub, type Listener } from "./EventHub.js";
+import { EventHub } from "./EventHub.js";
 import { Journal } from "./Journal.js";
+import type { Listener } from "./ListenerCalls.js";
 import { memoryStore } from "./memoryStore.js";
 import type { SessionOptions } from "./options.js";
 import { toPromptMessage, type Prompt } from "./PromptQueue.js";
@@ -100,7 +101,7 @@ export class SessionShell implements Session {
   }
 
   prompt(input: string | AgentMessage, options?: PromptOptions): Promise<AssistantMessage> {
-    this.hub.excuseCaller();
+    this.hub.calls.excuseCaller();
     return new Promise((resolve) => this.submit(input, options, resolve));
   }
 
@@ -135,7 +136,7 @@ export class SessionShell implements Session {
   }
 
   compact(instructions?: string): Promise<CompactionEndEvent> {
-    this.hub.excuseCaller();
+    this.hub.calls.excuseCaller();
     return new Promise((resolve) => {
       if (!this.closed) return this.conversation.compact({ instructions, resolve });
       resolve({ type: "compaction_end", reason: "manual", aborted: false, willRetry: false, errorMessage: CLOSED });
@@ -144,7 +145,7 @@ export class SessionShell implements Session {
 
   async bash(command: string, { id, excludeFromContext }: BashOptions = {}): Promise<BashResult> {
     const { shell, conversation } = this;
-    this.hub.excuseCaller();
+    this.hub.calls.excuseCaller();
     if (this.closed || !shell) {
       return { output: "", cancelled: false, truncated: false, errorMessage: this.closed ? CLOSED : NO_SHELL };
     }

@@ -292,6 +292,53 @@ describe("a session's consumers", () => {
     expect(session.state.status).toBe("idle");
   });
 
+  describe("that are still busy 5 s after a prompt", () => {
+    beforeEach(() => jest.useFakeTimers());
+    afterEach(() => jest.useRealTimers());
+
+    it.each(["turn_start", "message_end", "agent_settled"])("are let go at %s, since they may await it", async (at) => {
+      const { session, errors } = openSession(["One", "Two"]);
+      let answer;
+      let isFirst = true;
+      session.listen(async ({ type }) => {
+        if (type !== at || !isFirst) return;
+        isFirst = false;
+        await Promise.resolve();
+        answer = await session.prompt("more");
+      });
+      session.prompt("go");
+      await jest.advanceTimersByTimeAsync(4999);
+      expect(answer).toBeUndefined();
+      await jest.advanceTimersByTimeAsync(1);
+      expect(textOf(answer)).toBe("Two");
+      expect(errors.map(String)).toEqual([expect.stringContaining(`listener of ${at}`)]);
+      expect(jest.getTimerCount()).toBe(0);
+    });
+
+    it("go on holding the tools back", async () => {
+      const execute = jest.fn();
+      const { session, errors } = openSession([toolCall("t")], { tools: [tool("t", execute)] });
+      session.listen(({ type, message }) => type === "message_end" && message.stopReason && new Promise(() => {}));
+      session.prompt("go");
+      session.prompt("more");
+      await jest.advanceTimersByTimeAsync(60_000);
+      expect(execute).not.toHaveBeenCalled();
+      expect(errors.map(String)).toEqual([expect.stringContaining("still wait")]);
+    });
+
+    it.each(["ends", "is closed"])("leave no timer when the wait %s sooner", async (how) => {
+      const { session, errors } = openSession(["One"]);
+      const { promise, open } = gate();
+      session.listen(() => promise);
+      session.setName("x");
+      const answer = session.prompt("go");
+      expect(jest.getTimerCount()).toBe(1);
+      await (how === "ends" ? open() : session.close());
+      await answer;
+      expect([jest.getTimerCount(), errors]).toEqual([0, []]);
+    });
+  });
+
   it("stop hearing once removed", () => {
     const { session } = openSession(["ok"]);
     const listener = jest.fn(() => remove());
