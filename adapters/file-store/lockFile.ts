@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { randomId } from "../../lib/sessionIds.js";
 
 const HEARTBEAT_MS = 5_000;
@@ -23,8 +23,7 @@ export function lockFile(path: string): () => void {
   const host = encodeURIComponent(hostname());
   const mine = [process.pid, STARTED_AT, randomId(), host].join("+");
   const claim = join(folder, mine);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileSync(claim, "", { mode: 0o600 });
+  stake(claim);
 
   const heartbeat = setInterval(() => utimes(claim, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
   const release = (): void => {
@@ -51,6 +50,17 @@ export function lockFile(path: string): () => void {
     rmSync(join(folder, other), { force: true });
   }
   return release;
+}
+
+function stake(claim: string, attempts = 5): void {
+  try {
+    mkdirSync(dirname(claim), { recursive: true, mode: 0o700 });
+    writeFileSync(claim, "", { mode: 0o600 });
+  } catch (error) {
+    // A writer that was leaving has removed the folder between the two steps.
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || attempts === 1) throw error;
+    stake(claim, attempts - 1);
+  }
 }
 
 function releaseAll(): void {
