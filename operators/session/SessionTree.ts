@@ -1,6 +1,6 @@
 import { now } from "../../lib/now.js";
 import type { SessionEntry, SessionEntryBody } from "../../lib/sessionEntries.js";
-import { randomId } from "../../lib/sessionIds.js";
+import { nextId, randomId } from "../../lib/sessionIds.js";
 
 /** Where an entry goes, if not at the end of the branch under a new id. */
 export type Place = Partial<Pick<SessionEntry, "id" | "parentId">>;
@@ -11,6 +11,8 @@ export class SessionTree {
   /** Filled when it is first needed, which a session that never branched does not do to open. */
   private readonly indexes = new Map<string, number>();
   private indexed = 0;
+  // Counted up rather than drawn each time, which would never end in a test that fixes `Math.random`.
+  private lastId = randomId();
 
   constructor(stored: readonly SessionEntry[]) {
     this.entries = [...stored];
@@ -26,9 +28,9 @@ export class SessionTree {
 
   /** An id that no entry has. */
   newId(): string {
-    let id = randomId();
-    while (this.indexOf(id) >= 0) id = randomId();
-    return id;
+    do this.lastId = nextId(this.lastId);
+    while (this.indexOf(this.lastId) >= 0);
+    return this.lastId;
   }
 
   add(body: SessionEntryBody, place: Place = {}): SessionEntry {

@@ -115,3 +115,13 @@ describe("branching", () => {
     expect(() => session.branch(null)).toThrow("idle");
   });
 });
+
+it("gives each entry its own id when Math.random is fixed", () => {
+  const random = jest.spyOn(Math, "random").mockReturnValue(1 - 2 ** -40);
+  const first = openSession(["One"]).session;
+  first.prompt("a");
+  const { session } = openSession(["Two"], { store: memoryStore(first.entries) });
+  session.prompt("b");
+  random.mockRestore();
+  expect(session.entries.map(({ id }) => id)).toEqual(["00000000", "00000001", "00000002", "00000003"]);
+});
