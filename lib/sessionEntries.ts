@@ -45,7 +45,14 @@ export type SessionEntryBody =
       readonly summary: string;
       readonly usage?: Usage;
     }
-  | { readonly type: "usage"; readonly usage: Usage };
+  | {
+      /** Tokens that were paid for, and belong to no other entry. */
+      readonly type: "usage";
+      readonly kind: string;
+      readonly provider: string;
+      readonly model: string;
+      readonly usage: Usage;
+    };
 
 /** One record of a session. Entries form a tree. A file may hold other types as well, which are kept and skipped. */
 export type SessionEntry = SessionEntryBody & {

@@ -21,7 +21,7 @@ export interface CompactionResult {
   readonly truncated?: boolean;
 }
 
-/** How a compaction ended. Without a `result`, nothing has changed. */
+/** How a compaction ended. Without a `result`, the history is as it was. */
 export interface CompactionEndEvent {
   readonly type: "compaction_end";
   readonly reason: CompactionReason;
@@ -30,6 +30,8 @@ export interface CompactionEndEvent {
   /** The request that overflowed is now made again. */
   readonly willRetry: boolean;
   readonly errorMessage?: string;
+  /** What was paid for in vain, if there is no `result`. */
+  readonly usage?: Usage;
 }
 
 /** A retry that is waiting for its time. */

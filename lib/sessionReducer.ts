@@ -119,9 +119,9 @@ function toolChanged(state: SessionState, event: Extract<AgentEvent, { toolCallI
   return { runningTools: replace(runningTools, { ...tool, partialResult: event.partialResult }) };
 }
 
-function compactionEnded(state: SessionState, { reason, result, errorMessage }: CompactionEndEvent): Changes {
+function compactionEnded(state: SessionState, { reason, result, errorMessage, usage }: CompactionEndEvent): Changes {
   const status = reason === "manual" ? "idle" : "running";
-  if (!result) return { status, errorMessage: errorMessage ?? state.errorMessage };
+  if (!result) return { status, usage: addUsage(state.usage, usage), errorMessage: errorMessage ?? state.errorMessage };
   const { summary, tokensBefore } = result;
   return {
     status,

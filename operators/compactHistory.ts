@@ -1,12 +1,13 @@
-import { concat, defer, EMPTY, map, mergeMap, of, take, throwIfEmpty, type Observable } from "rxjs";
+import { concat, defer, EMPTY, map, mergeMap, of, take, tap, throwIfEmpty, type Observable } from "rxjs";
 import type { AgentMessage } from "../lib/agentEvents.js";
 import type { RetryPolicy } from "../lib/backoff.js";
 import { callProvider } from "../lib/callProvider.js";
 import { getDefaultStreamFn } from "../lib/defaultStreamFn.js";
 import { fromEventually, type Eventually } from "../lib/eventually.js";
-import type { AssistantMessage } from "../lib/messages.js";
+import type { AssistantMessage, Usage } from "../lib/messages.js";
 import type { Context } from "../lib/request.js";
 import type { CompactionEvent, CompactionReason } from "../lib/sessionEvents.js";
+import { sumUsage } from "../lib/sessionUsage.js";
 import { shareRun } from "../lib/shareRun.js";
 import type { AgentContext } from "../lib/tools.js";
 import type { AgentLoopConfig } from "./agent/options.js";
@@ -46,13 +47,21 @@ export interface CompactHistoryConfig extends CompactionSettings, AgentLoopConfi
  */
 export function compactHistory(context: AgentContext, config: CompactHistoryConfig): Observable<CompactionEvent> {
   const { reason = "manual", signal } = config;
-  return shareRun(() => guardCompaction(() => compaction(context, config, reason), reason, signal));
+  const spent: Usage[] = [];
+  const withLoss = (event: CompactionEvent): CompactionEvent => {
+    if (event.type !== "compaction_end" || event.result) return event;
+    const usage = sumUsage(spent);
+    return usage.totalTokens > 0 ? { ...event, usage } : event;
+  };
+  const compaction$ = guardCompaction(() => compaction(context, config, reason, spent), reason, signal);
+  return shareRun(() => compaction$.pipe(map(withLoss)));
 }
 
 function compaction(
   context: AgentContext,
   config: CompactHistoryConfig,
   reason: CompactionReason,
+  spent: Usage[],
 ): Observable<CompactionEvent> {
   const { model, instructions, retry, keepRecentTokens = 20_000 } = config;
   const window = model.contextWindow || Infinity;
@@ -72,12 +81,13 @@ function compaction(
   if (summarizedMessages === 0) throw new Error("There is nothing to summarise before the latest message.");
 
   const toEnd = (summary: Summary): CompactionEvent => {
-    const made = { ...summary, summarizedMessages, tokensBefore };
+    const made = { ...summary, usage: sumUsage(spent), summarizedMessages, tokensBefore };
     const estimatedTokensAfter = estimateContextTokens({ ...context, messages: applyCompaction(messages, made) });
     const result = { ...made, estimatedTokensAfter };
     return { type: "compaction_end", reason, result, aborted: false, willRetry: reason === "overflow" };
   };
-  const request = (context: Context, maxTokens: number) => requestSummary(context, maxTokens, config);
+  const request = (context: Context, maxTokens: number) =>
+    requestSummary(context, maxTokens, config).pipe(tap(({ usage }) => spent.push(usage)));
   return concat(
     of({ type: "compaction_start", reason } as const),
     asTheModelSees(messages.slice(0, summarizedMessages), config).pipe(

@@ -4,10 +4,10 @@ import { shareRun } from "../lib/shareRun.js";
 import { subscribeWithin } from "../lib/subscribeWithin.js";
 import type { AgentContext } from "../lib/tools.js";
 import type { AgentLoopConfig, NextRequest } from "./agent/options.js";
+import { prepareWith } from "./agent/prepareWith.js";
 import { agentLoop } from "./agentLoop.js";
 import { guardCompaction } from "./compaction/guardCompaction.js";
 import { RunHistory, type Compactor, type RunEvent } from "./compaction/RunHistory.js";
-import { prepareWith } from "./session/prepareWith.js";
 
 /** Options for `compactingLoop`. */
 export interface CompactingLoopConfig extends AgentLoopConfig {
@@ -36,7 +36,7 @@ export function compactingLoop(
       history.observe(event);
       subscriber.next(event);
     };
-    const prepareRequest = (request: NextRequest, signal: AbortSignal): Observable<NextRequest> => {
+    const prepareRequest = (request: NextRequest, signal: AbortSignal): Observable<Partial<NextRequest>> => {
       const before = history.messages;
       const compaction$ = guardCompaction(
         () => (hasFailed ? [] : compact([...before], "threshold")),
@@ -45,8 +45,8 @@ export function compactingLoop(
       );
       const prepared$ = defer(() => {
         const { messages } = history;
-        const context = messages === before ? request.context : { ...request.context, messages: [...messages] };
-        return prepareWith(config.prepareRequest, { ...request, context }, signal);
+        const changes = messages === before ? {} : { context: { ...request.context, messages: [...messages] } };
+        return prepareWith(config.prepareRequest, request, changes, signal);
       });
       const noteFailure = (event: RunEvent) => (hasFailed ||= event.type === "compaction_end" && !event.result);
       return concat(compaction$.pipe(tap(noteFailure), tap(next), ignoreElements()), prepared$);

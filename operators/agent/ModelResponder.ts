@@ -14,8 +14,6 @@ import type { AgentLoopConfig, FinishedTurn, NextRequest } from "./options.js";
 import type { TurnResponder } from "./runAgent.js";
 import { withMessages, type Transcript } from "./Transcript.js";
 
-const MODEL_ROLES = new Set(["user", "assistant", "toolResult", "system"]);
-
 /** Makes the requests of `agentLoop`: from the history, through the application's hooks, to the provider. */
 export class ModelResponder implements TurnResponder {
   model: Model;
@@ -65,13 +63,13 @@ export class ModelResponder implements TurnResponder {
   private *context(): Task<Context> {
     const { context } = this.transcript;
     const { transformContext, convertToLlm } = this.config;
-    if (!transformContext && !convertToLlm) return withMessages(context, () => context.messages.filter(isForModel));
+    if (!transformContext && !convertToLlm) return withMessages(context, () => forModel(context.messages));
     let messages = context.messages;
     if (transformContext) {
       messages = yield* this.run.call(() => transformContext([...context.messages], this.run.signal));
       checkMessages("transformContext", messages);
     }
-    if (!convertToLlm) return withMessages(context, () => messages.filter(isForModel));
+    if (!convertToLlm) return withMessages(context, () => forModel(messages));
     const converted = checkMessages("convertToLlm", yield* this.run.call(() => convertToLlm([...messages])));
     return withMessages(context, () => converted);
   }
@@ -89,6 +87,14 @@ export class ModelResponder implements TurnResponder {
   }
 }
 
+function forModel(messages: readonly AgentMessage[]): Message[] {
+  // Copying is several times cheaper than filtering, and most histories have nothing to leave out.
+  return messages.some((message) => !isForModel(message))
+    ? messages.filter(isForModel)
+    : (messages.slice() as Message[]);
+}
+
 function isForModel(message: AgentMessage): message is Message {
-  return MODEL_ROLES.has(message.role);
+  const role: string = message.role;
+  return role === "assistant" || role === "toolResult" || role === "user" || role === "system";
 }

@@ -1,13 +1,11 @@
 import { Observable, timer, type Subscriber } from "rxjs";
 import type { RetryPolicy } from "../../lib/backoff.js";
-import { hasFailed, textOf, type AssistantMessage, type Usage } from "../../lib/messages.js";
+import { hasFailed, textOf, type AssistantMessage } from "../../lib/messages.js";
 import type { Model } from "../../lib/model.js";
 import type { Context } from "../../lib/request.js";
 import { serialize } from "../../lib/serialize.js";
 import type { CompactionEvent, CompactionReason } from "../../lib/sessionEvents.js";
-import { addUsage } from "../../lib/sessionUsage.js";
 import { subscribeWithin } from "../../lib/subscribeWithin.js";
-import { NO_USAGE } from "../../lib/usage.js";
 import { scheduleRetry } from "../session/scheduleRetry.js";
 import { CHARACTERS_PER_TOKEN } from "./estimateTokens.js";
 import { summaryRequest } from "./summaryPrompt.js";
@@ -31,7 +29,6 @@ export interface SummaryJob {
 /** The last value of `summarize`. */
 export interface Summary {
   readonly summary: string;
-  readonly usage: Usage;
   readonly truncated?: boolean;
 }
 
@@ -48,7 +45,6 @@ export function summarize(transcript: string, job: SummaryJob): Observable<Compa
 class Summarizer {
   private readonly step = serialize<() => void>((step) => step());
   private summary = "";
-  private usage = NO_USAGE;
   private attempt = 0;
   private maxTokens: number;
   private pieceLength: number;
@@ -70,7 +66,6 @@ class Summarizer {
   }
 
   private receive(response: AssistantMessage): void {
-    this.usage = addUsage(this.usage, response.usage);
     const retry = hasFailed(response) && scheduleRetry(response, this.attempt + 1, this.job.retry);
     if (retry) {
       this.attempt = retry.attempt;
@@ -109,8 +104,8 @@ class Summarizer {
     if (!this.summary) return this.subscriber.error(new Error("The model wrote an empty summary."));
     this.unread = this.unread.slice(this.pieceLength);
     if (this.unread) return this.ask();
-    const { summary, usage } = this;
-    this.subscriber.next({ summary, usage, ...(response.stopReason === "length" && { truncated: true }) });
+    const { summary } = this;
+    this.subscriber.next({ summary, ...(response.stopReason === "length" && { truncated: true }) });
     this.subscriber.complete();
   }
 

@@ -121,7 +121,9 @@ export class Conversation {
           if (event.type === "message_update") return event;
           if (event.type === "message_end" && event.message.role === "assistant") response = event.message;
           if (event.type === "turn_end") this.approvals.turnEnded();
-          return event.type === "agent_settled" ? this.settle(event, response) : this.journal.record(event);
+          return event.type === "agent_settled"
+            ? this.settle(event, response)
+            : this.journal.record(event, this.controls.model);
         }),
       );
   }
@@ -144,7 +146,7 @@ export class Conversation {
     return (signal) =>
       this.runs.compact(this.journal.history(), "manual", signal, instructions).pipe(
         map((event) => {
-          const recorded = this.journal.record(event);
+          const recorded = this.journal.record(event, this.controls.model);
           if (recorded.type === "compaction_end") this.journal.writer.afterWrites(() => resolve(recorded));
           return recorded;
         }),

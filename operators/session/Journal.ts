@@ -1,4 +1,5 @@
 import type { AgentMessage } from "../../lib/agentEvents.js";
+import type { Model } from "../../lib/model.js";
 import { mapMessages } from "../../lib/sessionBranch.js";
 import type { SessionEntry, SessionEntryBody, SessionStore } from "../../lib/sessionEntries.js";
 import type { AgentSessionEvent, CompactionResult } from "../../lib/sessionEvents.js";
@@ -29,12 +30,15 @@ export class Journal {
   }
 
   /** Stores what an event adds to the history, and gives the event to pass on. */
-  record(event: AgentSessionEvent): AgentSessionEvent {
+  record(event: AgentSessionEvent, model: Model): AgentSessionEvent {
     if (event.type === "message_end") {
       const { id } = this.add({ type: "message", message: event.message });
       if (event.message.role === "assistant") this.lastResponseId = id;
     }
-    return event.type === "compaction_end" && event.result ? { ...event, result: this.compacted(event.result) } : event;
+    if (event.type !== "compaction_end") return event;
+    const { result, usage } = event;
+    if (usage) this.add({ type: "usage", kind: "failed_compaction", provider: model.provider, model: model.id, usage });
+    return result ? { ...event, result: this.compacted(result) } : event;
   }
 
   /** Takes the last response out of the history, since it is being asked for again. */

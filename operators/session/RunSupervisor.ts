@@ -53,7 +53,7 @@ export class RunSupervisor {
     this.switchTo(
       source,
       (event) => this.receive(event),
-      () => this.stop(abortedError()),
+      () => this.stop(this.finalEnd ? undefined : abortedError()),
     );
   }
 

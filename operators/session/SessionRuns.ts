@@ -6,13 +6,13 @@ import type { Model, ThinkingLevel } from "../../lib/model.js";
 import type { AgentSessionEvent, CompactionEvent, CompactionReason } from "../../lib/sessionEvents.js";
 import type { AgentContext } from "../../lib/tools.js";
 import type { AgentLoopConfig } from "../agent/options.js";
+import { prepareWith } from "../agent/prepareWith.js";
 import { DEFAULT_MAX_TURNS } from "../agent/runAgent.js";
 import { compactHistory, type CompactionSettings } from "../compactHistory.js";
 import { compactingLoop } from "../compactingLoop.js";
 import type { Compactor } from "../compaction/RunHistory.js";
 import { supervise } from "../toSessionEvents.js";
 import type { Journal } from "./Journal.js";
-import { prepareWith } from "./prepareWith.js";
 import type { SessionSettings } from "./Session.js";
 
 /** What stays the same for all of a session's runs. */
@@ -113,7 +113,7 @@ export class SessionRuns {
         // Only a change is applied, so that a choice made by the application's own hooks lasts.
         const isNew = model !== applied?.model || thinkingLevel !== applied.thinkingLevel;
         applied = { model, thinkingLevel };
-        return prepareWith(prepareRequest, isNew ? { ...request, ...applied } : request, signal);
+        return prepareWith(prepareRequest, request, isNew ? applied : {}, signal);
       },
       beforeToolCall: (call, signal) =>
         writer.failure

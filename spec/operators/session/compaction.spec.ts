@@ -105,7 +105,7 @@ describe("compactHistory", () => {
     ["a window that holds nothing", history, overflow, "Compaction failed"],
     ["a history of one message", [user("a")], () => "Summary", "nothing to summarise"],
   ])("gives an error value for %s", async (_name, messages, responses, text) => {
-    const end = await compact(messages, createFaux({ responses }));
+    const { usage, ...end } = await compact(messages, createFaux({ responses }));
     expect(end).toEqual({
       type: "compaction_end",
       reason: "manual",
@@ -159,6 +159,20 @@ describe("a session's compaction", () => {
     expect(session.entries).toEqual(entries);
     expect(session.state.messages).toBe(state.messages);
     expect(session.state.status).toBe("idle");
+  });
+
+  it("counts the tokens of one that fails, also after resuming", async () => {
+    const { session } = withPast([{ content: " ", usage: { input: 700, output: 1 } }]);
+    const { messages, state } = session;
+    expect(await session.compact()).toMatchObject({
+      errorMessage: expect.stringContaining("empty"),
+      usage: { totalTokens: 701 },
+    });
+    expect(session.messages).toEqual(messages);
+    const resumed = openSession([], { store: memoryStore(session.entries) }).session;
+    for (const { usage } of [session.state, session.stats(), resumed.state]) {
+      expect(usage.totalTokens).toBe(state.usage.totalTokens + 701);
+    }
   });
 
   it("waits for the run in progress, and makes a prompt wait in turn", () => {
