@@ -4,17 +4,15 @@ const LF = 0x0a;
 export const TOO_LONG: unique symbol = Symbol("too long");
 
 /**
- * The lines of a UTF-8 stream, split on LF alone: `readline` also splits on CR, U+2028 and U+2029, and has no limit.
- * A BOM is dropped, and a last line needs no LF.
+ * The bytes of each line, split on LF alone: `readline` also splits on CR, U+2028 and U+2029, and has no limit.
+ * A last line needs no LF.
  */
 export async function* readLines(
   input: AsyncIterable<Uint8Array | string>,
   maxBytes: number,
-): AsyncIterable<string | typeof TOO_LONG> {
-  const decoder = new TextDecoder();
+): AsyncIterable<Buffer | typeof TOO_LONG> {
   let pieces: Uint8Array[] = [];
   let length = 0;
-  const takeLine = (): string => decoder.decode(Buffer.concat(pieces));
 
   for await (const chunk of input) {
     const bytes = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
@@ -30,11 +28,11 @@ export async function* readLines(
         yield TOO_LONG;
       }
       if (lineFeed >= 0) {
-        if (length <= maxBytes) yield takeLine();
+        if (length <= maxBytes) yield Buffer.concat(pieces);
         [pieces, length] = [[], 0];
       }
       start = end + 1;
     }
   }
-  if (pieces.length > 0) yield takeLine();
+  if (pieces.length > 0) yield Buffer.concat(pieces);
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { Readable, Writable } from "node:stream";
 import { lastValueFrom, merge, Subject } from "rxjs";
 import { describeError } from "../../lib/failure.js";
@@ -31,9 +32,13 @@ export async function serveRpc(handler: RpcHandler, options: ServeRpcOptions = {
   const responses$ = new Subject<RpcResponse>();
   const respond = (response: RpcResponse): void => responses$.next(response);
 
-  const serveLine = (line: string | typeof TOO_LONG): void => {
-    if (line === TOO_LONG) return respond(failed("parse", `The line is longer than the limit of ${MAX_LINE_MIB} MiB.`));
-    if (!line.trim()) return;
+  const serveLine = (bytes: Buffer | typeof TOO_LONG): void => {
+    if (bytes === TOO_LONG)
+      return respond(failed("parse", `The line is longer than the limit of ${MAX_LINE_MIB} MiB.`));
+    if (!isUtf8(bytes)) return respond(failed("parse", "The line is not UTF-8."));
+    // `trim` also takes off a byte order mark.
+    const line = bytes.toString().trim();
+    if (!line) return;
     try {
       void handler.handle(JSON.parse(line), respond);
     } catch (error) {

@@ -2,11 +2,14 @@ import { Readable } from "node:stream";
 import fc from "fast-check";
 import { readLines, TOO_LONG } from "../../../adapters/rpc/readLines.js";
 
-const linesOf = (chunks, maxBytes = 100) => Readable.from(readLines(Readable.from(chunks), maxBytes)).toArray();
+const linesOf = (chunks, maxBytes = 100) =>
+  Readable.from(readLines(Readable.from(chunks), maxBytes))
+    .map((line) => (line === TOO_LONG ? line : `${line}`))
+    .toArray();
 
 describe("readLines", () => {
   it("splits on LF alone, wherever chunks end", async () => {
-    const bytes = Buffer.from(`\ufeffa\u2028b\u2029\rc\n\n世界🎉\r\n${"x".repeat(101)}\n${"y".repeat(100)}\nlast`);
+    const bytes = Buffer.from(`a\u2028b\u2029\rc\n\n世界🎉\r\n${"x".repeat(101)}\n${"y".repeat(100)}\nlast`);
     await fc.assert(
       fc.asyncProperty(fc.array(fc.nat(bytes.length), { maxLength: 40, size: "max" }), async (cuts) => {
         const ends = [...cuts.sort((a, b) => a - b), bytes.length];

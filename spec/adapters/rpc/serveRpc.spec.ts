@@ -81,6 +81,14 @@ describe("serveRpc", () => {
     ]);
   });
 
+  it("refuses a line that is not UTF-8 rather than garble it, and takes one with a BOM", async () => {
+    const { input, output, ask } = serve([]);
+    input.write(Buffer.from('{"type":"set_session_name","name":"café"}\n', "latin1"));
+    input.write('\ufeff{"type":"set_session_name","name":"thé"}\n');
+    expect((await ask("get_state")).data.sessionName).toBe("thé");
+    expect(output.records[0]).toMatchObject({ command: "parse", success: false, error: "The line is not UTF-8." });
+  });
+
   it("survives a line over the limit, and an id nested too deeply to write back", async () => {
     const { input, output, ask } = serve([]);
     const mebibyte = Buffer.alloc(2 ** 20, "x");
