@@ -61,10 +61,7 @@ export class Transcript {
         else if (event.aborted) this.say(LOOKS.warning, "Aborted.");
         return;
       case "auto_retry_start":
-        return this.say(
-          LOOKS.note,
-          `That response is dropped, and asked for again (${event.attempt} of ${event.maxAttempts}).`,
-        );
+        return this.say(LOOKS.note, `Asking again from the start (${event.attempt} of ${event.maxAttempts}).`);
       case "thinking_level_changed":
         return this.say(LOOKS.note, `Thinking: ${event.level}.`);
       case "compaction_end":
@@ -157,12 +154,12 @@ export class Transcript {
     this.sayOutcome(exitCode === 0 ? LOOKS.succeeded : LOOKS.failed, `$ ${command}`, output);
   }
 
-  private endCompaction({ result, aborted, errorMessage }: CompactionEndEvent): void {
+  private endCompaction({ result, errorMessage }: CompactionEndEvent): void {
     if (result) {
       const [before, after] = [result.tokensBefore, result.estimatedTokensAfter].map(formatCount);
       this.say(LOOKS.note, `Compacted the history from ${before} tokens to about ${after}.`);
     } else {
-      this.say(LOOKS.warning, aborted ? "The compaction was aborted." : `Not compacted. ${errorMessage ?? ""}`);
+      this.say(LOOKS.warning, errorMessage ?? "The compaction was aborted.");
     }
   }
 
