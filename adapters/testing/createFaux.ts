@@ -18,6 +18,7 @@ export interface FauxRequest {
   /** Its place among the requests, from 0. */
   readonly index: number;
   readonly model: Model;
+  /** As it was when the request started. */
   readonly context: Context;
   readonly options: StreamOptions;
   /** The text of the last message. */
@@ -66,7 +67,9 @@ export function createFaux({ responses, model, ...pacing }: FauxOptions): Faux {
         const index = requests.length;
         fixIdentity(builder, `response_${index + 1}`);
         const prompt = textOf(context.messages.at(-1) ?? { content: "" });
-        const request = { index, model, context, options, prompt, time: now(), aborted: false };
+        // A caller may go on to append to its array.
+        const received = { ...context, messages: [...context.messages] };
+        const request = { index, model, context: received, options, prompt, time: now(), aborted: false };
         requests.push(request);
 
         const player = new Player(builder, whenReady, options.idleTimeoutMs);

@@ -1,7 +1,7 @@
 export * from "./conformance/verifyStreamFn.js";
 export { createFaux, type Faux, type FauxOptions, type FauxRequest } from "./createFaux.js";
 export type { Layer, LayerEvents } from "./layers.js";
-export * from "./marbles/diagrams.js";
+export { agentMarbles, atFrames, eventsOf, sessionMarbles, streamMarbles, type Marbles } from "./marbles/diagrams.js";
 export * from "./marbles/runMarbles.js";
 export { diagramOf } from "./marbles/symbols.js";
 export * from "./matchers.js";

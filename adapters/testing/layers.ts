@@ -52,6 +52,12 @@ const LAYERS: Record<AnyEvent["type"], Layer> = {
   bash_execution_update: "session",
 };
 
+/** Throws unless a caller's value names a layer. */
+export function checkLayer(layer: Layer): void {
+  if (Object.values(LAYERS).includes(layer)) return;
+  throw new TypeError(`The layer must be "stream", "agent" or "session", not ${JSON.stringify(layer)}.`);
+}
+
 /** The lowest layer that has events of this value's type, or `undefined` if it is not an event. */
 export function layerOf(value: unknown): Layer | undefined {
   const type = (value as AnyEvent | undefined)?.type;

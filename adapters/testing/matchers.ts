@@ -1,5 +1,6 @@
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import type { Layer } from "./layers.js";
+import { marblesIn } from "./marbles/diagrams.js";
 import { diagramOf, MEANINGS } from "./marbles/symbols.js";
 import { findViolation } from "./protocol/verifyProtocol.js";
 
@@ -7,7 +8,7 @@ import { findViolation } from "./protocol/verifyProtocol.js";
 export interface EventMatchers<R = unknown> {
   /** The events obey the laws of their layer, from the first to the last. */
   toFollowProtocol(layer?: Layer): R;
-  /** The events are those of a diagram, in order. Its spaces, dashes, parentheses and `|` are ignored. */
+  /** The events are those of a diagram, in order. Its timing is ignored. */
   toMatchDiagram(diagram: string): R;
 }
 
@@ -40,7 +41,7 @@ export const matchers: {
 
   toMatchDiagram(received, diagram) {
     const actual = diagramOf(asEvents(received));
-    const expected = diagram.replace(/[\s\-()|]/g, "");
+    const expected = marblesIn(diagram);
     if (actual === expected) return { pass: true, message: () => `The events match ${expected}, and should not.` };
     let index = 0;
     while (actual[index] === expected[index]) index++;

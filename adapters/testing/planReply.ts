@@ -103,6 +103,9 @@ function toReply(response: ScriptedResponse): ScriptedReply {
 
 function planBlock(scripted: ScriptedBlock, index: number, nextCallId: () => string): PlannedBlock {
   if (typeof scripted === "string") return planBlock({ type: "text", text: scripted }, index, nextCallId);
+  if (!["text", "thinking", "toolCall"].includes(scripted?.type)) {
+    throw new TypeError(`Scripted block ${index} is not text, thinking or a toolCall: ${JSON.stringify(scripted)}.`);
+  }
   const { deltas, ...block } = scripted;
   const plan = (content: AssistantContent, text: string | undefined): PlannedBlock => {
     if (typeof text !== "string") throw new TypeError(`Scripted block ${index} has no "${block.type}" string.`);
@@ -110,9 +113,6 @@ function planBlock(scripted: ScriptedBlock, index: number, nextCallId: () => str
   };
   if (block.type === "text") return plan(block, block.text);
   if (block.type === "thinking") return plan(block, block.thinking);
-  if (block.type !== "toolCall") {
-    throw new TypeError(`Scripted block ${index} is not text, thinking or a toolCall: ${JSON.stringify(scripted)}.`);
-  }
   const call = { ...block, id: block.id ?? nextCallId(), arguments: block.arguments ?? {} };
   return plan(call, block.argumentsText ?? JSON.stringify(call.arguments));
 }

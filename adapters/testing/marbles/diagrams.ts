@@ -1,8 +1,9 @@
 import type { AgentEvent } from "../../../lib/agentEvents.js";
 import type { AssistantMessageEvent } from "../../../lib/events.js";
 import { describeError } from "../../../lib/failure.js";
+import { isJsonObject } from "../../../lib/json.js";
 import type { AgentSessionEvent } from "../../../lib/sessionEvents.js";
-import type { Layer, LayerEvents } from "../layers.js";
+import { checkLayer, type Layer, type LayerEvents } from "../layers.js";
 import { createPlanner } from "../planReply.js";
 import type { ScriptedResponse } from "../script.js";
 import { ResponseSketch } from "./ResponseSketch.js";
@@ -22,6 +23,18 @@ const TOKEN = /(?<=^| )\d+(?:\.\d+)?(?:ms|s|m) |[\s\-()|#^]|(.)/gu;
 const FIRST_KEY = 0x100;
 const MAX_MARBLES = 50_000;
 
+const withMadeUpUsage = new WeakSet<object>();
+
+/** Whether a value is an event of a diagram that was given no usage. It cannot know the prompt, so none is expected. */
+export function hasMadeUpUsage(value: object): boolean {
+  return withMadeUpUsage.has(value);
+}
+
+/** The marbles of a diagram, without its timing. */
+export function marblesIn(diagram: string): string {
+  return diagram.replace(TOKEN, "$1");
+}
+
 /**
  * The events of a diagram, one for each marble, with real snapshots. Its timing is ignored.
  * `responses` give the content of its responses in turn, which is spread over the deltas that are drawn.
@@ -34,8 +47,10 @@ export function eventsOf<L extends Layer>(
   diagram: string,
   ...responses: ScriptedResponse[]
 ): LayerEvents[L][] {
+  checkLayer(layer);
   const marbles = [...diagram.matchAll(TOKEN)].filter(([, symbol]) => symbol);
-  const symbols = marbles.map(([symbol]) => symbol).join("");
+  const symbols = marblesIn(diagram);
+  const hasUsage = responses.some((response) => isJsonObject(response) && "usage" in response);
   const plan = createPlanner({});
   let count = 0;
   const nextResponse = () =>
@@ -45,7 +60,9 @@ export function eventsOf<L extends Layer>(
   return marbles.map(({ 0: symbol, index }, position) => {
     try {
       if (!VOCABULARY[layer].includes(symbol)) throw new Error(`the ${layer} layer's marbles are ${VOCABULARY[layer]}`);
-      return sketch.eventAt(symbols, position) as LayerEvents[L];
+      const event = sketch.eventAt(symbols, position) as LayerEvents[L];
+      if (!hasUsage) withMadeUpUsage.add(event);
+      return event;
     } catch (error) {
       throw new Error(`Cannot draw "${symbol}": ${describeError(error)}.\n\n${diagram}\n${"^".padStart(index + 1)}`);
     }

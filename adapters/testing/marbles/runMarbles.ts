@@ -1,10 +1,10 @@
 import type { ObservableNotification } from "rxjs";
 import { TestScheduler, type RunHelpers } from "rxjs/testing";
-import { deltaOf, type AnyEvent } from "../../../lib/anyEvent.js";
+import type { AnyEvent } from "../../../lib/anyEvent.js";
 import { isJsonObject } from "../../../lib/json.js";
 import { drawText } from "../timeline/drawText.js";
-import { brief, layOut, markOf, type Mark } from "../timeline/layOut.js";
-import { matches } from "./matches.js";
+import { brief, layOut, markOf, printable, type Mark } from "../timeline/layOut.js";
+import { findDifference } from "./findDifference.js";
 import { MEANINGS } from "./symbols.js";
 
 /** What `TestScheduler` logs of a notification, or of a subscription. */
@@ -49,7 +49,16 @@ export function assertMarbles(actualLog: readonly unknown[], expectedLog: readon
   const [wanted, got] = [lanes[0]![Math.min(index, CONTEXT)], actual[index]];
   const first = !got || (wanted && wanted.time < got.time) ? wanted : got;
   const diagrams = drawText(["expected", "actual"], layOut(lanes, "place"), first);
-  throw new Error(`Expected ${describe(wanted)}, but got ${describe(got)}.\n\n${diagrams}`);
+  throw new Error(`Expected ${describe(wanted)}, but got ${describe(got)}.${detail(got, wanted)}\n\n${diagrams}`);
+}
+
+/** Names the field that sets apart two values of the same frame, which a brief form of each may hide. */
+function detail(got: Mark | undefined, wanted: Mark | undefined): string {
+  if (!got || got.time !== wanted?.time) return "";
+  const difference = findDifference(got.value, wanted.value);
+  if (!difference?.path) return "";
+  const [actual, expected] = [difference.actual, difference.expected].map((value) => brief(value, MAX_VALUE_LENGTH));
+  return `\nIts ${printable(difference.path)} is ${actual}, not ${expected}.`;
 }
 
 function marksOf(logged: Logged): Mark[] {
@@ -68,7 +77,7 @@ function endMark(time: number, label: string, value?: unknown): Mark {
 
 function isSame(actual: Mark, expected: Mark | undefined): boolean {
   if (actual.time !== expected?.time || (actual.kind === "end") !== (expected.kind === "end")) return false;
-  return (actual.kind !== "end" || actual.label === expected.label) && matches(actual.value, expected.value);
+  return (actual.kind !== "end" || actual.label === expected.label) && !findDifference(actual.value, expected.value);
 }
 
 function asMarble(mark: Mark): Mark {
@@ -85,7 +94,13 @@ function nameOf({ kind, label, value }: Mark): string {
   if (label === "#") return `an error (${brief(value, MAX_VALUE_LENGTH)})`;
   if (kind === "end") return label === "|" ? "completion" : label === "^" ? "a subscription" : "an unsubscription";
   if (!isJsonObject(value)) return `${label} (${MEANINGS.get(label)})`;
-  const { type, partial, ...fields } = (deltaOf(value as AnyEvent) ?? value) as Record<string, unknown>;
-  const details = Object.keys(fields).length > 0 ? ` ${brief(fields, MAX_VALUE_LENGTH)}` : "";
-  return `${label} (${MEANINGS.get(label)}${details})`;
+  const fields = brief(tellingFields(value as AnyEvent), MAX_VALUE_LENGTH);
+  return `${label} (${MEANINGS.get(label)}${fields === "{}" ? "" : ` ${fields}`})`;
+}
+
+// Whole messages would bury the rest.
+function tellingFields(event: AnyEvent): object {
+  const inner = event.type === "message_update" ? event.assistantMessageEvent : event;
+  const { type, partial, message, messages, error, ...fields } = inner as Record<string, unknown>;
+  return { ...fields, errorMessage: ((error ?? message ?? fields) as { errorMessage?: string }).errorMessage };
 }

@@ -1,7 +1,7 @@
 import { defer, tap, type MonoTypeOperatorFunction } from "rxjs";
 import type { AnyEvent } from "../../../lib/anyEvent.js";
 import { describeError } from "../../../lib/failure.js";
-import { isEvent, layerOf, type Layer } from "../layers.js";
+import { checkLayer, isEvent, layerOf, type Layer } from "../layers.js";
 import { AgentChecker } from "./AgentChecker.js";
 import { Breach, ensure, ProtocolViolation } from "./ProtocolViolation.js";
 import { SessionChecker } from "./SessionChecker.js";
@@ -51,9 +51,7 @@ class Verifier {
   private index = 0;
 
   constructor(private layer: Layer | undefined) {
-    if (layer !== undefined && !Object.hasOwn(CHECKERS, layer)) {
-      throw new TypeError(`The layer must be "stream", "agent" or "session", not ${JSON.stringify(layer)}.`);
-    }
+    if (layer !== undefined) checkLayer(layer);
     this.checker = layer && new CHECKERS[layer]();
   }
 

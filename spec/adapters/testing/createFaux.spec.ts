@@ -35,6 +35,17 @@ describe("createFaux", () => {
     });
   });
 
+  it("captures the messages as they were, though the caller appends to them", async () => {
+    const { model, streamFn, requests } = createFaux({ responses: ["Hello"] });
+    const messages = [...context.messages];
+    messages.push(await streamFn(model, { messages }).result());
+    expect(requests[0].context).toEqual(context);
+  });
+
+  it("names a block that is not one", async () => {
+    expect((await play([null]).result()).errorMessage).toContain("block 0 is not text");
+  });
+
   it("keeps the stack flat, and never splits a character", async () => {
     const events = await collect(play("a😀".repeat(10_000), { chunkSize: 1 }));
     expect(events.filter(({ delta }) => delta?.isWellFormed())).toHaveLength(20_000);

@@ -2,6 +2,7 @@ import { map, of } from "rxjs";
 import { TestScheduler } from "rxjs/testing";
 import { toAgentEvents, toSessionEvents, toTextDeltas } from "rx-assistant";
 import { agentMarbles, assertMarbles, atFrames, diagramOf, eventsOf, marbleValues } from "rx-assistant/testing";
+import { createFaux, matchers } from "rx-assistant/testing";
 import { rateLimit, runMarbles, sessionMarbles, streamMarbles, text, thinking, toolCall } from "rx-assistant/testing";
 
 const deltasOf = (events) => events.flatMap((event) => event.delta ?? []);
@@ -15,6 +16,15 @@ describe("eventsOf", () => {
     const events = eventsOf(layer, diagram);
     expect(diagramOf(events)).toBe(diagram);
     expect(new Set(events.map(({ type }) => type)).size).toBe(types);
+  });
+
+  it("names a layer that there is not", () => {
+    expect(() => eventsOf("s[w]d")).toThrow('The layer must be "stream"');
+  });
+
+  it("reads a diagram as toMatchDiagram does", () => {
+    const diagram = "s 10ms [w-w] 1m (d|)";
+    expect(matchers.toMatchDiagram(eventsOf("stream", diagram), diagram).pass).toBe(true);
   });
 
   it("makes up content, and gives each event its own snapshot", () => {
@@ -136,6 +146,26 @@ describe("assertMarbles", () => {
   it("fails on a field that differs, and on a marble that the values lack", () => {
     expect(compare("w", "1", marbleValues({ 1: { delta: "uno" } }))).toThrow('Expected {"delta":"uno"} at frame 0');
     expect(compare("w", "w", {})).toThrow("Expected undefined");
+  });
+
+  it("names a field that differs deep within a value, and why a response failed", () => {
+    const [{ partial }] = eventsOf("stream", "w");
+    expect(compare("w", "1", { 1: { partial: { ...partial, content: [{ text: "uno" }] } } })).toThrow(
+      'Its .partial.content[0].text is "one", not "uno".',
+    );
+    expect(compare("e", "d")).toThrow('got e (error {"reason":"error","errorMessage":"Internal server error."}) at');
+  });
+
+  it("expects a provider's events from a diagram, and their usage only if that is scripted", () => {
+    const check = (response) => () =>
+      runMarbles(({ expectObservable }) => {
+        const { model, streamFn } = createFaux({ responses: [toolCall("f", { usage: 1 })], chunkSize: 99 });
+        const events$ = streamFn(model, { messages: [{ role: "user", content: "Hi" }] });
+        expectObservable(events$).toBe(...streamMarbles("(s<j>d|)", response));
+      });
+    expect(check(toolCall("f", { usage: 1 }))).not.toThrow();
+    expect(check(toolCall("f", { usage: 2 }))).toThrow("Its .delta is");
+    expect(check({ content: toolCall("f", { usage: 1 }), usage: { input: 7 } })).toThrow("usage.input is 1, not 7.");
   });
 
   it("compares subscriptions", () => {
