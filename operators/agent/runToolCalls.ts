@@ -39,7 +39,8 @@ function* finishAll(waiting: Iterable<ToolCallRunner>): Task {
   for (const call of waiting) yield* call.finish();
 }
 
-function resultMessage({ toolCallId, toolName, result, isError }: ToolEndEvent): ToolResultMessage {
+/** The message that tells the model how a call ended. */
+export function resultMessage({ toolCallId, toolName, result, isError }: ToolEndEvent): ToolResultMessage {
   const { content, details, usage } = result;
   return {
     role: "toolResult",
