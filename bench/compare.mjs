@@ -24,7 +24,7 @@ function start(script, argument, timeout) {
   return { child, message };
 }
 
-async function run(index, { processes = 1 }) {
+async function run(index, { processes = 3 }) {
   const server = start("server.mjs", index);
   const model = await server.message;
   const samples = Object.fromEntries(contenders.map((name) => [name, []]));
@@ -68,5 +68,6 @@ for (const [name, sizes] of isWanted("Browser bundle") ? await bundleSizes() : [
 
 printHead("Cost over `subscribe`", ...Object.values(OTHER_WAYS));
 for (const [{ name }, costs] of results) {
-  printRow(name, ...Object.keys(OTHER_WAYS).map((way) => `${Math.round((costs[way] / costs.ours - 1) * 100)}%`));
+  const extra = (way) => (costs[way] ? `${Math.round((costs[way] / costs.ours - 1) * 100)}%` : "");
+  printRow(name, ...Object.keys(OTHER_WAYS).map(extra));
 }
