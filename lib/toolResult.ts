@@ -35,5 +35,13 @@ function isBlock(block: unknown): block is TextContent | ImageContent {
 }
 
 function textBlock(data: unknown): TextContent {
-  return { type: "text", text: typeof data === "string" ? data : (JSON.stringify(data) ?? "") };
+  return { type: "text", text: typeof data === "string" ? data : (JSON.stringify(data, reveal) ?? "") };
+}
+
+// JSON shows each of these as `{}`, which would tell the model that there was nothing.
+function reveal(_key: string, value: unknown): unknown {
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  if (value instanceof Error) return describeError(value);
+  return typeof value === "bigint" ? value.toString() : value;
 }
