@@ -121,7 +121,15 @@ function toolChanged(state: SessionState, event: Extract<AgentEvent, { toolCallI
 
 function compactionEnded(state: SessionState, { reason, result, errorMessage, usage }: CompactionEndEvent): Changes {
   const status = reason === "manual" ? "idle" : "running";
-  if (!result) return { status, usage: addUsage(state.usage, usage), errorMessage: errorMessage ?? state.errorMessage };
+  if (!result) {
+    // The overflow is what the user must hear of first.
+    const errors = [reason === "overflow" || !errorMessage ? state.errorMessage : undefined, errorMessage];
+    return {
+      status,
+      usage: addUsage(state.usage, usage),
+      errorMessage: errors.filter(Boolean).join("\n") || undefined,
+    };
+  }
   const { summary, tokensBefore } = result;
   return {
     status,

@@ -239,6 +239,12 @@ describe("a session's compaction", () => {
     expect(requests).toHaveLength(5);
   });
 
+  it("still shows the overflow when there is nothing to compact", async () => {
+    const { session } = openSession([overflow()]);
+    const { errorMessage } = await session.prompt("go");
+    expect(session.state.errorMessage.split("\n")).toEqual([errorMessage, expect.stringContaining("nothing")]);
+  });
+
   it("summarises a tool result that no request could hold", async () => {
     const respond = (request) =>
       request.prompt.length > 20_000
