@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { from, lastValueFrom, of, Subject, toArray } from "rxjs";
+import { from, lastValueFrom, of, toArray } from "rxjs";
 import { fileStore, readSessionFile } from "../dist/esm/adapters/node/index.js";
 import { createFaux, replay, toolCall, toRecording, verifyProtocol } from "../dist/esm/adapters/testing/index.js";
 import { agentLoop, createSession, memoryStore, textOf, toState } from "../dist/esm/index.js";
@@ -77,9 +77,9 @@ async function runTools(responses, count, options) {
 
 // Each takes a size, does its set-up, and gives the work to time.
 const SESSIONS = {
-  "Open a file, entries": [10_000, openFile],
+  "Open a file, entries": [1000, openFile],
   "Open a memory store, entries": [
-    10_000,
+    1000,
     (size) => {
       const entries = entriesOf(size);
       return () => assert.equal(createSession({ model, store: memoryStore(entries) }).state.messages.length, size);
@@ -93,9 +93,8 @@ const SESSIONS = {
   "Prompts queued during a run": [
     100,
     (size) => async () => {
-      const held = new Subject();
-      const session = createSession({ model, streamFn, whenReady: () => (held.closed ? undefined : opened) });
-      const opened = Promise.resolve().then(() => held.unsubscribe());
+      let held = Promise.resolve().then(() => (held = undefined));
+      const session = createSession({ model, streamFn, whenReady: () => held });
       await Promise.all(times(size, () => session.prompt(SENTENCE)));
       assert.equal(session.state.messages.length, 2 * size);
     },
