@@ -36,8 +36,12 @@ export class Conversation {
   private readonly queue: PromptQueue;
   private readonly runs: SessionRuns;
   private readonly compactions: CompactionOrder[] = [];
-  /** The prompts that the current run has taken. */
-  private answering: Prompt[] = [];
+  /** The prompts that the current run has taken and is working on. */
+  private readonly answering: Prompt[] = [];
+  /** Those that it had finished with when it took a follow-up. */
+  private readonly answered: { readonly prompt: Prompt; readonly response: AssistantMessage }[] = [];
+  /** The latest response of the current run. */
+  private response: AssistantMessage | undefined;
 
   constructor(
     setup: RunSetup,
@@ -109,30 +113,37 @@ export class Conversation {
   private take(queue: keyof QueuedText): AgentMessage[] {
     const { steeringMode, followUpMode } = this.controls.settings;
     const taken = this.queue.take(queue, queue === "steering" ? steeringMode : followUpMode);
+    const { response } = this;
+    if (queue === "followUp" && taken.length > 0 && response) {
+      for (const prompt of this.answering.splice(0)) this.answered.push({ prompt, response });
+    }
     for (const prompt of taken) this.answering.push(prompt);
     return taken.map(({ message }) => message);
   }
 
   private run(prompts: readonly AgentMessage[]): Job {
-    let response: AssistantMessage | undefined;
     return (signal) =>
       this.runs.run(prompts, signal).pipe(
         map((event) => {
           if (event.type === "message_update") return event;
-          if (event.type === "message_end" && event.message.role === "assistant") response = event.message;
+          if (event.type === "message_end" && event.message.role === "assistant") this.response = event.message;
           if (event.type === "turn_end") this.approvals.turnEnded();
-          return event.type === "agent_settled"
-            ? this.settle(event, response)
-            : this.journal.record(event, this.controls.model);
+          return event.type === "agent_settled" ? this.settle(event) : this.journal.record(event, this.controls.model);
         }),
       );
   }
 
-  private settle(settled: AgentSettledEvent, response: AssistantMessage | undefined): AgentSettledEvent {
+  private settle(settled: AgentSettledEvent): AgentSettledEvent {
     const { writer } = this.journal;
-    const prompts = this.answering.splice(0);
+    const { response } = this;
+    const [prompts, answered] = [this.answering.splice(0), this.answered.splice(0)];
+    this.response = undefined;
     const answer = (): void => {
-      const error = writer.failure?.error ?? settled.errorMessage ?? (settled.aborted ? abortedError() : undefined);
+      const { failure } = writer;
+      for (const { prompt, response } of answered) {
+        prompt.resolve(failure ? this.failedResponse(failure.error, response) : response);
+      }
+      const error = failure?.error ?? settled.errorMessage ?? (settled.aborted ? abortedError() : undefined);
       const final = error === undefined && response ? response : this.failedResponse(error, response);
       for (const { resolve } of prompts) resolve(final);
     };

@@ -6,7 +6,7 @@ import type { AgentSessionEvent, CompactionResult } from "../../lib/sessionEvent
 import { withoutUsage } from "../compaction/applyCompaction.js";
 import { SessionTree, type Place } from "./SessionTree.js";
 import { StoreWriter } from "./StoreWriter.js";
-import { isForModel, toAgentMessage } from "./toAgentMessage.js";
+import { isInContext, toAgentMessage } from "./toAgentMessage.js";
 
 /** Turns what happens in a session into stored entries, and those back into the history for a run. */
 export class Journal {
@@ -54,7 +54,7 @@ export class Journal {
   private historyOf(context: readonly SessionEntry[]): AgentMessage[] {
     const { tree } = this;
     const compactedAt = context[0]?.type === "compaction" ? tree.indexOf(context[0].id) : 0;
-    return mapMessages(context.filter(isForModel), (message, { id }) =>
+    return mapMessages(context.filter(isInContext), (message, { id }) =>
       compactedAt && tree.indexOf(id) < compactedAt ? withoutUsage(toAgentMessage(message)) : toAgentMessage(message),
     );
   }
@@ -62,7 +62,7 @@ export class Journal {
   private compacted(result: CompactionResult): CompactionResult {
     const { summary, tokensBefore, usage, summarizedMessages } = result;
     const id = this.tree.newId();
-    const ids = mapMessages(this.tree.context().filter(isForModel), (_, entry) => entry.id);
+    const ids = mapMessages(this.tree.context().filter(isInContext), (_, entry) => entry.id);
     const firstKeptEntryId = ids[summarizedMessages] ?? id;
     this.add({ type: "compaction", summary, firstKeptEntryId, tokensBefore, usage }, { id });
     return { ...result, firstKeptEntryId };

@@ -64,7 +64,7 @@ export interface Session {
 
   /**
    * Starts a run at once, or joins a queue if one is in progress. It denies the calls that wait for approval.
-   * Resolves with the run's last response at `agent_settled`, and never rejects.
+   * Resolves at `agent_settled` with its answer, the last response before any later follow-up. It never rejects.
    */
   prompt(input: string | AgentMessage, options?: PromptOptions): Promise<AssistantMessage>;
   /**

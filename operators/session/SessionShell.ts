@@ -12,6 +12,7 @@ import type { AgentSessionEvent, CompactionEndEvent, QueuedText } from "../../li
 import type { BashResult, SessionMessage } from "../../lib/sessionMessages.js";
 import { EMPTY_STATE, type SessionState } from "../../lib/sessionState.js";
 import { callSafely } from "./callSafely.js";
+import { checkModel } from "./checkOptions.js";
 import { Conversation } from "./Conversation.js";
 import { conversationOf, lastTextOf, nameOf, statsOf, thinkingLevelOf, totalUsageOf } from "./describeEntries.js";
 import { EventHub } from "./EventHub.js";
@@ -166,9 +167,9 @@ export class SessionShell implements Session {
 
   setModel(model: Model): void {
     this.assertOpen();
-    const body = { type: "model_change", provider: model.provider, modelId: model.id } as const;
+    checkModel("setModel", model);
     this.controls.model = model;
-    this.announce(body);
+    this.announce({ type: "model_change", provider: model.provider, modelId: model.id });
   }
 
   setThinkingLevel(level: ThinkingLevel): void {

@@ -4,7 +4,7 @@ import type { BashExecutionMessage, SessionMessage } from "../../lib/sessionMess
 import { summaryMessage } from "../compaction/applyCompaction.js";
 
 /** False for a shell command that the user keeps from the model. */
-export function isForModel(entry: SessionEntry): boolean {
+export function isInContext(entry: SessionEntry): boolean {
   return entry.type !== "message" || entry.message.role !== "bashExecution" || !entry.message.excludeFromContext;
 }
 

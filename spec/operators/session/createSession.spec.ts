@@ -3,6 +3,24 @@ import { cutAfter, failure, rateLimit, stall, toolCall } from "rx-assistant/test
 import { concat, NEVER, of, Subject, throwError } from "rxjs";
 import { gate, inVirtualTime, lines, openSession, tick, tool } from "../../support/sessions.js";
 
+describe("createSession", () => {
+  it.each([
+    [{ model: "gpt-5" }, "needs a model"],
+    [{ store: "chat.jsonl" }, "fileStore(path)"],
+    [{ extensions: () => {} }, "array of functions"],
+    [{ signal: new AbortController() }, "controller.signal"],
+    [{ messages: [{ role: "user", content: "Earlier" }] }, "comes from its store"],
+  ])("names the mistake in %o", (options, advice) => {
+    expect(() => openSession([], options)).toThrow(advice);
+  });
+
+  it("keeps its model when given a name for one", () => {
+    const { session, model } = openSession([]);
+    expect(() => session.setModel("gpt-5")).toThrow("setModel needs a model");
+    expect([session.model, session.entries]).toEqual([model, []]);
+  });
+});
+
 describe("a session's prompts", () => {
   it("start at once, build on each other, and resolve with the last response", async () => {
     const { session, requests } = openSession(["One", "Two"], { systemPrompt: "Be brief." });
@@ -48,7 +66,13 @@ describe("a session's prompts", () => {
       "assistant: Later",
     ]);
     expect(seen("agent_settled")).toHaveLength(1);
-    expect((await Promise.all(answers)).map(textOf)).toEqual(["Later", "Later"]);
+    expect((await Promise.all(answers)).map(textOf)).toEqual(["Steered", "Later"]);
+  });
+
+  it("keep their own answer when a later one in the same run fails", async () => {
+    const { session } = openSession([{ content: "One", delayMs: 1 }, "Two", failure("auth")]);
+    const answers = await Promise.all(["a", "b", "c"].map((text) => session.prompt(text)));
+    expect(answers.map((answer) => answer.failure?.kind ?? textOf(answer))).toEqual(["One", "Two", "auth"]);
   });
 
   it.each([
