@@ -1,12 +1,9 @@
-import { FailureError } from "../../lib/failure.js";
 import { isJsonObject, tryParseJson, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
-import { argumentsIn, labelIn } from "../provider/fields.js";
+import { argumentsIn, labelIn, objectIn, textIn, unreadable } from "../provider/fields.js";
 
 /** Blocks that the API wants back, though they are no part of the answer. */
 const PROVIDER_BLOCK = /_tool_(use|result|listing)$|^(compaction|fallback|container_upload)$/;
-/** The most characters of signatures and server tool input, which the builder's limit does not see. */
-const MAX_OPAQUE_LENGTH = 32 * 1024 * 1024;
 
 interface Block {
   readonly kind: "text" | "thinking" | "toolCall" | "provider" | "unknown";
@@ -25,15 +22,17 @@ export class BlockReader {
   hasAbandonedCall = false;
   /** Whether a tool call came from code that the provider is running. */
   hasCallFromCode = false;
+  /** The newest block at each of the provider's indexes. */
   private readonly blocks = new Map<unknown, Block>();
+  private readonly all: Block[] = [];
+  private lastThinking: Block | undefined;
   private emptyCall: Block | undefined;
-  private opaqueLength = 0;
 
   constructor(private readonly builder: MessageBuilder) {}
 
   /** Whether no block has come. */
   get isEmpty(): boolean {
-    return this.blocks.size === 0;
+    return this.all.length === 0;
   }
 
   /** Whether a block has had this index. */
@@ -42,61 +41,68 @@ export class BlockReader {
   }
 
   /** Opens a block, which may already hold some or all of its content. */
-  start(key: unknown, data: unknown): Block {
+  start(key: unknown, data: unknown): void {
     if (!isJsonObject(data) || typeof data.type !== "string") throw unreadable("a content block without a type");
     this.stop(key);
     if (this.emptyCall) this.builder.endBlock(this.emptyCall.index);
-    const [kind, index] = this.open(data.type, data);
-    const block: Block = { kind, index, data, opaque: "", hasArguments: false, isOpen: true };
+    const block = this.open(data);
     this.blocks.set(key, block);
-    if (kind === "text" && Array.isArray(data.citations)) for (const raw of data.citations) this.cite(block, raw);
-    if (kind === "text") this.builder.append(index, data.text as string);
-    if (kind === "thinking") this.builder.append(index, data.thinking as string);
-    return block;
+    if (block.kind === "text" && Array.isArray(data.citations)) for (const raw of data.citations) this.cite(block, raw);
+    if (block.kind === "text" || block.kind === "thinking") {
+      this.builder.append(block.index, textIn(data[block.kind], block.kind));
+    }
   }
 
   /** Reads a delta. Deltas of unknown types, and those of unknown blocks, are skipped. */
-  extend(key: unknown, delta: unknown): void {
-    if (!isJsonObject(delta) || delta.type === undefined) throw unreadable("a delta without a type");
+  extend(key: unknown, value: unknown): void {
+    const block = this.blockAt(key);
+    if (block?.kind === "unknown") return;
+    const delta = objectIn(value, "delta");
     switch (delta.type) {
       case "text_delta":
-        return this.append(this.find(key, "text"), delta.text);
+        return this.addProse(key, block, "text", textIn(delta.text, "text"));
       case "thinking_delta":
-        return this.append(this.find(key, "thinking"), delta.thinking);
+        return this.addProse(key, block, "thinking", textIn(delta.thinking, "thinking"));
       case "input_json_delta":
-        return this.addArguments(this.find(key, "toolCall"), delta.partial_json);
+        return this.addArguments(block, textIn(delta.partial_json, "partial_json"));
       case "signature_delta":
-        return this.sign(this.find(key, "thinking"), delta.signature);
+        return this.sign(block, textIn(delta.signature, "signature"));
       case "citations_delta":
-        return this.cite(this.find(key, "text"), delta.citation);
-      case "compaction_delta": {
-        const block = this.find(key, "provider");
-        block.data = { ...block.data, ...delta, type: block.data.type };
-      }
+        return this.cite(block?.kind === "text" ? block : this.openStray(key, block, "text"), delta.citation);
+      case "compaction_delta":
+        if (block) block.data = { ...block.data, ...delta, type: block.data.type };
+        return;
+      case undefined:
+        if (Object.values(delta).some(Boolean)) throw unreadable("a delta without a type");
     }
   }
 
   /** Closes a block, if it is open. */
   stop(key: unknown, isIncomplete = false): void {
-    const block = this.blocks.get(key);
-    if (!block?.isOpen) return;
-    block.isOpen = false;
-    if (block.kind === "toolCall") this.stopCall(block, isIncomplete);
-    else if (block.kind === "text" || block.kind === "thinking") this.builder.endBlock(block.index);
-    else if (block.kind === "provider" && !isIncomplete) {
-      const input = tryParseJson(block.opaque);
-      this.builder.addProviderBlock(isJsonObject(input) ? { ...block.data, input } : block.data, block.index);
-    }
+    this.close(this.blockAt(key), isIncomplete);
   }
 
   /** Closes the blocks that the provider left open. */
   stopAll(): void {
-    for (const key of this.blocks.keys()) this.stop(key);
+    for (const block of this.all) this.close(block);
   }
 
-  private open(type: string, data: JsonObject): [Block["kind"], number] {
+  /** An event without an index is about the newest block. */
+  private blockAt(key: unknown): Block | undefined {
+    return key === undefined || key === null ? this.all.at(-1) : this.blocks.get(key);
+  }
+
+  private open(data: JsonObject): Block {
+    const [kind, index] = this.startInMessage(data);
+    const block: Block = { kind, index, data, opaque: "", hasArguments: false, isOpen: true };
+    this.all.push(block);
+    if (data.type === "thinking") this.lastThinking = block;
+    return block;
+  }
+
+  private startInMessage(data: JsonObject): [Block["kind"], number] {
     const { builder } = this;
-    switch (type) {
+    switch (data.type) {
       case "text":
         return ["text", builder.startText()];
       case "thinking":
@@ -112,53 +118,59 @@ export class BlockReader {
         return ["toolCall", builder.startToolCall({ id: labelIn(data.id), name, thoughtSignature })];
       }
       default:
-        return [PROVIDER_BLOCK.test(type) ? "provider" : "unknown", builder.blockCount];
+        return [PROVIDER_BLOCK.test(`${data.type}`) ? "provider" : "unknown", builder.blockCount];
     }
   }
 
-  private find(key: unknown, kind: Block["kind"]): Block {
-    const block = this.blocks.get(key);
-    if (block?.kind === kind || block?.kind === "unknown") return block;
-    if (block?.kind === "provider" && kind === "toolCall") return block;
-    // The start of such a block says nothing that its delta does not.
-    if (!block && (kind === "text" || kind === "thinking")) return this.start(key, { type: kind });
-    throw unreadable(`a ${kind} delta for ${block ? `a ${block.kind} block` : "a block that has not started"}`);
+  /**
+   * A block for a delta whose own has not started, has stopped or is of another kind, as gateways often send.
+   * It leaves the index to a block that is still open there.
+   */
+  private openStray(key: unknown, atKey: Block | undefined, kind: "text" | "thinking"): Block {
+    const newest = this.all.at(-1);
+    const block = newest?.kind === kind && newest.isOpen ? newest : this.open({ type: kind });
+    if (!atKey?.isOpen) this.blocks.set(key, block);
+    return block;
   }
 
-  private append(block: Block, text: unknown): void {
-    if (block.kind !== "unknown") this.builder.append(block.index, deltaText(text));
+  private addProse(key: unknown, block: Block | undefined, kind: "text" | "thinking", text: string): void {
+    if (text === "") return;
+    const target = block?.kind === kind && block.isOpen ? block : this.openStray(key, block, kind);
+    this.builder.append(target.index, text);
   }
 
-  private addArguments(block: Block, json: unknown): void {
-    if (block.kind === "provider") return this.addOpaque(block, json);
-    block.hasArguments ||= json !== "";
-    this.append(block, json);
+  private addArguments(block: Block | undefined, json: string): void {
+    if (json === "") return;
+    if (block?.kind === "provider") return void (block.opaque += json);
+    if (block?.kind !== "toolCall") throw unreadable("arguments for a block that is not a tool call");
+    block.hasArguments = true;
+    this.builder.append(block.index, json);
   }
 
-  private sign(block: Block, signature: unknown): void {
-    if (block.kind === "unknown" || !signature) return;
-    this.addOpaque(block, signature);
-    this.builder.updateBlock(block.index, { thinkingSignature: block.opaque });
-  }
-
-  private addOpaque(block: Block, value: unknown): void {
-    const text = deltaText(value);
-    if ((this.opaqueLength += text.length) > MAX_OPAQUE_LENGTH) {
-      throw unreadable(
-        `a response that is too large: over ${MAX_OPAQUE_LENGTH} characters of signatures and tool input`,
-      );
-    }
-    block.opaque += text;
+  private sign(atKey: Block | undefined, signature: string): void {
+    if (signature === "") return;
+    const block = atKey?.kind === "thinking" ? atKey : (this.lastThinking ?? this.open({ type: "thinking" }));
+    this.builder.updateBlock(block.index, { thinkingSignature: (block.opaque += signature) });
   }
 
   private cite(block: Block, raw: unknown): void {
-    if (block.kind === "unknown") return;
-    if (!isJsonObject(raw)) throw unreadable("a citation that is not an object");
+    if (!isJsonObject(raw)) return;
     const title = labelIn(raw.title ?? raw.document_title);
     this.builder.addCitation(block.index, { url: labelIn(raw.url), title, citedText: labelIn(raw.cited_text), raw });
   }
 
-  private stopCall(block: Block, isIncomplete: boolean): void {
+  private close(block: Block | undefined, isIncomplete = false): void {
+    if (!block?.isOpen) return;
+    block.isOpen = false;
+    if (block.kind === "toolCall") this.closeCall(block, isIncomplete);
+    else if (block.kind === "text" || block.kind === "thinking") this.builder.endBlock(block.index);
+    else if (block.kind === "provider" && !isIncomplete) {
+      const input = tryParseJson(block.opaque);
+      this.builder.addProviderBlock(isJsonObject(input) ? { ...block.data, input } : block.data, block.index);
+    }
+  }
+
+  private closeCall(block: Block, isIncomplete: boolean): void {
     this.hasAbandonedCall ||= isIncomplete;
     // Arguments may come whole, in the block itself, but `{}` is also what it holds before its deltas.
     const whole = block.hasArguments ? "" : argumentsIn(block.data.input);
@@ -167,14 +179,4 @@ export class BlockReader {
     if (!block.hasArguments) this.emptyCall = block;
     else if (!isIncomplete) this.builder.endBlock(block.index);
   }
-}
-
-/** The failure for a known event that cannot be read. */
-export function unreadable(what: string): FailureError {
-  return new FailureError("protocol", `The provider sent ${what}.`);
-}
-
-function deltaText(value: unknown): string {
-  if (typeof value !== "string") throw unreadable("a delta without its text");
-  return value;
 }

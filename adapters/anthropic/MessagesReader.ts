@@ -1,12 +1,12 @@
 import { FailureError } from "../../lib/failure.js";
-import { isJsonObject, type JsonObject } from "../../lib/json.js";
+import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { TokenCounts } from "../../lib/messages.js";
-import { labelIn } from "../provider/fields.js";
+import { countIn, detailsIn, isError, labelIn, textIn, unreadable } from "../provider/fields.js";
 import type { ResponseReader } from "../provider/ProviderAdapter.js";
 import { providerError } from "../provider/providerError.js";
-import { BlockReader, unreadable } from "./BlockReader.js";
-import { toDoneReason } from "./stopReasons.js";
+import { toDoneReason } from "../provider/stopReasons.js";
+import { BlockReader } from "./BlockReader.js";
 
 /**
  * Reads one response of the Messages API.
@@ -14,9 +14,11 @@ import { toDoneReason } from "./stopReasons.js";
  * @see https://platform.claude.com/docs/en/build-with-claude/streaming
  */
 export class MessagesReader implements ResponseReader {
+  /** The answer is whole at its stop reason, and some gateways never send the `message_stop` after that. */
+  mayEnd = false;
   private readonly blocks: BlockReader;
   private isStartRepeated = false;
-  private stopDetails: unknown;
+  private explanation: string | undefined;
   private containerId: string | undefined;
 
   constructor(private readonly builder: MessageBuilder) {
@@ -26,31 +28,38 @@ export class MessagesReader implements ResponseReader {
   readEvent(event: JsonObject, name: string | undefined): void {
     switch (event.type ?? name) {
       case "content_block_delta":
+        this.mayEnd = false;
         return this.blocks.extend(event.index, event.delta);
       case "content_block_start":
         if (this.isStartRepeated && this.blocks.has(event.index)) throw unreadable("the same message twice");
-        return void this.blocks.start(event.index, event.content_block);
+        this.mayEnd = false;
+        return this.blocks.start(event.index, event.content_block);
       case "content_block_stop":
         return this.blocks.stop(event.index, event.incomplete === true);
       case "message_start":
-        return this.readMessage(fieldsOf(event.message));
+        return this.readMessage(detailsIn(event.message));
       case "message_delta":
-        return this.readOutcome(fieldsOf(event.delta), event.usage);
+        this.mayEnd ||= Boolean(detailsIn(event.delta).stop_reason);
+        return this.readOutcome(detailsIn(event.delta), event.usage);
       case "message_stop":
         return this.finish();
       case "error":
         throw providerError(event);
       default:
         // Gateways and llama.cpp report errors in their own form.
-        if (name === "error" || (event.type === undefined && event.error)) throw providerError(event);
+        if (event.type === undefined && isError(event.error)) throw providerError(event);
     }
   }
 
   readWhole(body: JsonObject): void {
-    if (body.error) throw providerError(body);
+    if (isError(body.error)) throw providerError(body);
     if (!Array.isArray(body.content)) return;
     this.readMessage(body);
     this.finish();
+  }
+
+  readEnd(): void {
+    if (this.mayEnd) this.finish();
   }
 
   /** The message in `message_start` is usually empty, but may be the whole response. */
@@ -74,19 +83,19 @@ export class MessagesReader implements ResponseReader {
   }
 
   private readOutcome(fields: JsonObject, usage: unknown): void {
-    const rawStopReason = labelIn(fields.stop_reason);
-    if (fields.stop_reason && !rawStopReason) throw unreadable("a stop reason that is not a string");
+    const rawStopReason = textIn(fields.stop_reason, "stop_reason") || undefined;
+    const { explanation, category } = detailsIn(fields.stop_details);
     this.builder.update({ rawStopReason, paused: rawStopReason === "pause_turn" || undefined });
-    this.builder.setUsage(toTokenCounts(fieldsOf(usage)));
-    this.stopDetails = fields.stop_details ?? this.stopDetails;
-    this.containerId = labelIn(fieldsOf(fields.container).id) ?? this.containerId;
+    this.builder.setUsage(toTokenCounts(detailsIn(usage)));
+    this.explanation = labelIn(explanation ?? category) ?? this.explanation;
+    this.containerId = labelIn(detailsIn(fields.container).id) ?? this.containerId;
   }
 
   private finish(): void {
     const { builder, blocks, containerId } = this;
     const { rawStopReason } = builder.message;
     if (!rawStopReason && blocks.isEmpty) throw unreadable("an empty response, with no content and no stop reason");
-    const reason = toDoneReason(rawStopReason ?? "end_turn", this.stopDetails);
+    const reason = toDoneReason(rawStopReason ?? "end_turn", this.explanation);
     if (blocks.hasAbandonedCall && reason !== "length") {
       throw new FailureError("server", "The provider left a tool call incomplete.");
     }
@@ -103,15 +112,7 @@ function toTokenCounts(usage: JsonObject): Partial<TokenCounts> {
     output: countIn(usage.output_tokens),
     cacheRead: countIn(usage.cache_read_input_tokens),
     cacheWrite: countIn(usage.cache_creation_input_tokens),
-    cacheWrite1h: countIn(fieldsOf(usage.cache_creation).ephemeral_1h_input_tokens) || undefined,
-    reasoning: countIn(fieldsOf(usage.output_tokens_details).thinking_tokens),
+    cacheWrite1h: countIn(detailsIn(usage.cache_creation).ephemeral_1h_input_tokens) || undefined,
+    reasoning: countIn(detailsIn(usage.output_tokens_details).thinking_tokens),
   };
-}
-
-function countIn(value: unknown): number | undefined {
-  return typeof value === "number" && value >= 0 ? value : undefined;
-}
-
-function fieldsOf(value: unknown): JsonObject {
-  return isJsonObject(value) ? value : {};
 }

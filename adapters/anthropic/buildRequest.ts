@@ -5,7 +5,7 @@ import { isBlank } from "../history/repairContent.js";
 import { repairHistory } from "../history/repairHistory.js";
 import type { Turn } from "../history/turns.js";
 import type { ProviderCall, ProviderRequest } from "../provider/ProviderAdapter.js";
-import { traitsOf, type ClaudeTraits } from "./compat.js";
+import { traitsOf, type ClaudeTraits } from "./traits.js";
 import { planThinking } from "./planThinking.js";
 import { toInputSchema, toOutputSchema } from "./schemas.js";
 import { waitingContainer } from "./serverTools.js";

@@ -1,7 +1,7 @@
 import type { AssistantMessage, Message } from "../../lib/messages.js";
-import { resolveThinking, THINKING_BUDGETS } from "../history/thinking.js";
+import { resolveThinking, THINKING_BUDGETS } from "../provider/thinking.js";
 import type { ProviderCall } from "../provider/ProviderAdapter.js";
-import type { ClaudeTraits } from "./compat.js";
+import type { ClaudeTraits } from "./traits.js";
 
 const MIN_BUDGET = 1024;
 /** The API demands a limit. This is the room for an answer from a model whose own limit we do not know. */

@@ -1,5 +1,5 @@
 import type { Message } from "../../lib/messages.js";
-import type { ClaudeTraits } from "./compat.js";
+import type { ClaudeTraits } from "./traits.js";
 import type { ThinkingPlan } from "./planThinking.js";
 
 /** The beta that `DROP_STALE_THINKING` needs. */

@@ -1,34 +1,11 @@
-import { FailureError, type FailureKind } from "../../lib/failure.js";
 import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
-import type { DoneReason } from "../../lib/messages.js";
-import { malformed, objectsIn } from "../provider/malformed.js";
+import { malformed, objectsIn } from "../provider/fields.js";
 import type { ResponseReader } from "../provider/ProviderAdapter.js";
 import { providerError } from "../provider/providerError.js";
+import { toDoneReason } from "../provider/stopReasons.js";
 import { BlockReader } from "./BlockReader.js";
 import type { ContentBlock, ConverseEvent } from "./wire.js";
-
-// https://docs.aws.amazon.com/bedrock/latest/APIReference/API_runtime_MessageStopEvent.html
-const DONE_REASONS = new Map<string, DoneReason>([
-  ["end_turn", "stop"],
-  ["stop_sequence", "stop"],
-  ["tool_use", "toolUse"],
-  ["max_tokens", "length"],
-  ["model_context_window_exceeded", "length"],
-  // Gateways let these through from the API behind them.
-  ["stop", "stop"],
-  ["tool_calls", "toolUse"],
-  ["length", "length"],
-]);
-
-const FAILURE_KINDS = new Map<string, FailureKind>([
-  ["guardrail_intervened", "content_filter"],
-  ["content_filtered", "content_filter"],
-  ["refusal", "content_filter"],
-  // The model slipped, and another sample usually succeeds.
-  ["malformed_model_output", "server"],
-  ["malformed_tool_use", "server"],
-]);
 
 /** Reads Converse responses. One is over when both its stop reason and its usage have come, in either order. */
 export class BedrockReader implements ResponseReader {
@@ -76,13 +53,9 @@ export class BedrockReader implements ResponseReader {
   }
 
   readEnd(): void {
-    const { stopReason } = this;
-    if (stopReason === undefined) return;
+    if (this.stopReason === undefined) return;
     this.blocks.stopAll();
-    const doneReason = DONE_REASONS.get(stopReason);
-    if (doneReason) return this.builder.done(doneReason);
-    const kind = FAILURE_KINDS.get(stopReason) ?? "unknown";
-    throw new FailureError(kind, `The provider stopped the response (${stopReason}).`);
+    this.builder.done(toDoneReason(this.stopReason));
   }
 
   /** Reads a block as the events that would have streamed it. */

@@ -1,9 +1,7 @@
-import { FailureError } from "../../lib/failure.js";
 import { isJsonObject, tryParseJson } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Citation } from "../../lib/messages.js";
-import { stringifyParsed } from "../../lib/stringifyParsed.js";
-import { malformed, objectsIn, stringIn } from "../provider/malformed.js";
+import { argumentsIn, labelIn, malformed, objectIn, objectsIn, textIn, unreadable } from "../provider/fields.js";
 import type { BlockDelta, ContentBlock, ReasoningDelta, ToolUse, WireCitation } from "./wire.js";
 
 /** A block that has not stopped. Those without a `contentIndex` are not, or not yet, in the message's content. */
@@ -30,10 +28,10 @@ export class BlockReader {
     this.stop(index);
     if (toolResult) this.open.set(index, { kind: "toolResult", start: toolResult, content: [] });
     else if (image) this.open.set(index, { kind: "image", start: image, pieces: [] });
-    else if (toolUse?.type === "server_tool_use")
+    else if (toolUse?.type === "server_tool_use") {
       this.open.set(index, { kind: "serverToolUse", start: toolUse, input: "" });
-    else if (toolUse) {
-      if (!toolUse.name || typeof toolUse.name !== "string") throw malformed("toolUse");
+    } else if (toolUse) {
+      if (!labelIn(toolUse.name)) throw unreadable("a tool call without a name");
       const contentIndex = this.builder.startToolCall({ id: toolUse.toolUseId, name: toolUse.name });
       this.open.set(index, { kind: "toolUse", contentIndex });
     }
@@ -67,9 +65,10 @@ export class BlockReader {
       builder.addProviderBlock({ toolResult: { ...block.start, content: block.content } });
     } else if (block.kind === "image") {
       builder.addProviderBlock({ image: { ...block.start, source: { bytes: joinBase64(block.pieces) } } });
+    } else if (block.kind === "redacted") {
+      builder.updateBlock(block.contentIndex, { thinkingSignature: joinBase64(block.pieces) });
+      builder.endBlock(block.contentIndex);
     } else {
-      if (block.kind === "redacted")
-        builder.updateBlock(block.contentIndex, { thinkingSignature: joinBase64(block.pieces) });
       builder.endBlock(block.contentIndex);
     }
     this.open.delete(index);
@@ -86,8 +85,8 @@ export class BlockReader {
     if (block?.kind !== "citations") this.stop(index);
     const contentIndex = (this.lastText = this.builder.startText());
     this.open.set(index, { kind: "text", contentIndex });
-    if (block?.kind === "citations")
-      for (const citation of block.citations) this.builder.addCitation(contentIndex, citation);
+    const citations = block?.kind === "citations" ? block.citations : [];
+    for (const citation of citations) this.builder.addCitation(contentIndex, citation);
     return contentIndex;
   }
 
@@ -103,8 +102,8 @@ export class BlockReader {
     if (!isJsonObject(delta as unknown)) throw malformed("reasoningContent");
     const { builder } = this;
     const { text } = delta;
-    const signature = stringIn(delta.signature, "signature");
-    const redactedContent = stringIn(delta.redactedContent, "redactedContent");
+    const signature = textIn(delta.signature, "signature");
+    const redactedContent = textIn(delta.redactedContent, "redactedContent");
     let block = this.open.get(index);
     if (text || signature) {
       if (block?.kind !== "reasoning") {
@@ -121,10 +120,8 @@ export class BlockReader {
     this.open.set(index, { kind: "redacted", contentIndex, pieces: [redactedContent] });
   }
 
-  private extendCall(index: Index, delta: { readonly input?: unknown }): void {
-    if (!isJsonObject(delta as unknown)) throw malformed("toolUse");
-    const { input = "" } = delta;
-    const text = typeof input === "string" ? input : stringifyParsed(input);
+  private extendCall(index: Index, delta: unknown): void {
+    const text = argumentsIn(objectIn(delta, "toolUse").input);
     const block = this.open.get(index);
     if (block?.kind === "serverToolUse") block.input += text;
     else if (text) this.builder.append(this.started(index, "toolUse").contentIndex, text);
@@ -133,7 +130,7 @@ export class BlockReader {
   private started<TKind extends OpenBlock["kind"]>(index: Index, kind: TKind): OpenBlock & { kind: TKind } {
     const block = this.open.get(index);
     if (block?.kind === kind) return block as OpenBlock & { kind: TKind };
-    throw new FailureError("protocol", `The provider sent a ${kind} delta for a block that is not open.`);
+    throw unreadable(`a ${kind} delta for a block that is not open`);
   }
 }
 
@@ -144,8 +141,8 @@ function citationOf(raw: WireCitation): Citation {
     .join("");
   const url = location?.web?.url ?? (source && /^https?:/.test(source) ? source : undefined);
   return {
-    url: stringIn(url, "url"),
-    title: stringIn(title ?? location?.web?.domain, "title"),
+    url: labelIn(url),
+    title: labelIn(title ?? location?.web?.domain),
     citedText: citedText || undefined,
     raw,
   };
@@ -157,6 +154,6 @@ function joinBase64(pieces: readonly string[]): string {
   try {
     return btoa(pieces.map((piece) => atob(piece)).join(""));
   } catch {
-    throw new FailureError("protocol", "The provider sent binary content that is not base64.");
+    throw unreadable("binary content that is not base64");
   }
 }

@@ -10,5 +10,5 @@ export const bedrockAdapter: ProviderAdapter = {
   authHeaders: (apiKey) => ({ authorization: `Bearer ${apiKey}` }),
   sign,
   createReader: (builder) => new BedrockReader(builder),
-  framing: { contentType: "application/vnd.amazon.eventstream", createDecoder: createEventDecoder },
+  createDecoder: createEventDecoder,
 };

@@ -1,5 +1,5 @@
 import { isJsonObject, tryParseJson } from "../../lib/json.js";
-import { malformed } from "../provider/malformed.js";
+import { malformed } from "../provider/fields.js";
 import type { FrameDecoder } from "../provider/ProviderAdapter.js";
 import { providerError } from "../provider/providerError.js";
 import { EventStreamDecoder } from "./EventStreamDecoder.js";

@@ -1,9 +1,9 @@
 import type { Message } from "../../lib/messages.js";
 import type { Model } from "../../lib/model.js";
-import { traitsOf as claudeTraitsOf } from "../anthropic/compat.js";
+import { traitsOf as claudeTraitsOf } from "../anthropic/traits.js";
 import { planThinking } from "../anthropic/planThinking.js";
 import { DROP_STALE_THINKING, mayHaveStaleThinking, THINKING_BINDING_BETA } from "../anthropic/staleThinking.js";
-import { resolveThinking } from "../history/thinking.js";
+import { resolveThinking } from "../provider/thinking.js";
 import type { ProviderCall } from "../provider/ProviderAdapter.js";
 import type { Traits } from "./traits.js";
 

@@ -1,12 +1,11 @@
 import { FailureError } from "../../lib/failure.js";
 import { isJsonObject } from "../../lib/json.js";
 import type { AssistantMessage, ImageContent, Message, TextContent, ToolResultMessage } from "../../lib/messages.js";
-import { PLAIN_CALL_IDS, type HistoryRules } from "../history/HistoryRules.js";
+import { MISTRAL_CALL_IDS, PLAIN_CALL_IDS, type HistoryRules } from "../history/HistoryRules.js";
 import { alternatingTurns, blocksInOrder, type ResponseBlock } from "../history/turns.js";
 import type { Traits } from "./traits.js";
 import type { ContentBlock, Turn } from "./wire.js";
 
-const MISTRAL_CALL_IDS = { pattern: /^[A-Za-z0-9]{9}$/, length: 9 };
 const IMAGE_TYPE = /^image\/(png|jpe?g|gif|webp)$/i;
 const ACKNOWLEDGEMENT: Turn = { role: "assistant", content: [{ text: "(The results are noted.)" }] };
 

@@ -1,7 +1,6 @@
 import { isJsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
-import { stringifyParsed } from "../../lib/stringifyParsed.js";
-import { malformed, objectsIn } from "../provider/malformed.js";
+import { argumentsIn, malformed, objectsIn } from "../provider/fields.js";
 import { PartialArgsWriter } from "./PartialArgsWriter.js";
 import type { FunctionCall } from "./wire.js";
 
@@ -39,7 +38,7 @@ export class CallReader {
     if (!call) return;
     // Beside streamed arguments, an empty `args` is only a default.
     if (hasArgs && !((continues || willContinue || partialArgs?.length) && isEmptyObject(args))) {
-      builder.append(call.contentIndex, typeof args === "string" ? args : stringifyParsed(args));
+      builder.append(call.contentIndex, argumentsIn(args));
     }
     for (const arg of objectsIn(partialArgs, "partialArgs")) builder.append(call.contentIndex, call.writer.write(arg));
     if (willContinue || (partialArgs && call.writer.isMidValue) || (isCut && !hasArgs)) return;

@@ -1,13 +1,14 @@
+import { FailureError } from "../../lib/failure.js";
 import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { DoneReason } from "../../lib/messages.js";
-import { malformed, objectsIn, stringIn } from "../provider/malformed.js";
+import { isError, labelIn, malformed, objectsIn, textIn } from "../provider/fields.js";
 import type { ResponseReader } from "../provider/ProviderAdapter.js";
 import { providerError } from "../provider/providerError.js";
+import { isFinished, toDoneReason } from "../provider/stopReasons.js";
 import { CallReader } from "./CallReader.js";
-import { blockedPromptError, doneReasonOf, finishError } from "./finishReasons.js";
 import { Sources } from "./Sources.js";
-import type { Candidate, GenerateContentResponse, Part, UsageMetadata } from "./wire.js";
+import type { Candidate, GenerateContentResponse, Part, PromptFeedback, UsageMetadata } from "./wire.js";
 
 /** The fields that make a part one which Google ran or made itself, and which it wants back on the next turn. */
 const PROVIDER_FIELDS = ["executableCode", "codeExecutionResult", "toolCall", "toolResponse", "inlineData", "fileData"];
@@ -20,8 +21,7 @@ export class GoogleReader implements ResponseReader {
   private run: { readonly contentIndex: number; readonly isThought: boolean; signature?: string } | undefined;
   private doneReason: DoneReason | undefined;
   private isAfterServerTool = false;
-  private responseId: string | undefined;
-  private modelVersion: string | undefined;
+  private isIdentified = false;
 
   constructor(private readonly builder: MessageBuilder) {
     this.calls = new CallReader(builder);
@@ -35,17 +35,13 @@ export class GoogleReader implements ResponseReader {
   readEvent(event: JsonObject): void {
     const { candidates, usageMetadata, promptFeedback, responseId, modelVersion, error } =
       event as GenerateContentResponse;
-    if (error) throw providerError(event);
-    if (responseId !== this.responseId || modelVersion !== this.modelVersion) {
-      this.responseId = responseId;
-      this.modelVersion = modelVersion;
-      this.builder.update({ responseId, responseModel: modelVersion });
+    if (isError(error)) throw providerError(event);
+    if (!this.isIdentified && (responseId || modelVersion)) {
+      this.isIdentified = true;
+      this.builder.update({ responseId: labelIn(responseId), responseModel: labelIn(modelVersion) });
     }
     if (usageMetadata) this.readUsage(usageMetadata);
-    if (promptFeedback?.blockReason && promptFeedback.blockReason !== "BLOCKED_REASON_UNSPECIFIED") {
-      this.builder.update({ rawStopReason: promptFeedback.blockReason });
-      throw blockedPromptError(promptFeedback.blockReason, promptFeedback.blockReasonMessage);
-    }
+    if (promptFeedback) this.readFeedback(promptFeedback);
     if (!candidates) return;
     this.builder.start();
     for (const candidate of objectsIn(candidates, "candidates")) if (!candidate.index) this.readCandidate(candidate);
@@ -53,40 +49,50 @@ export class GoogleReader implements ResponseReader {
 
   readWhole(body: JsonObject): void {
     this.readEvent(body);
+    if (this.builder.blockCount > 0) this.doneReason ??= "stop";
     this.readEnd();
   }
 
   readEnd(): void {
     if (!this.doneReason) return;
     if (this.doneReason === "stop") this.calls.finishAll();
-    this.sources?.cite();
+    this.citeSources();
     this.builder.done(this.doneReason);
+  }
+
+  private readFeedback({ blockReason, blockReasonMessage }: PromptFeedback): void {
+    if (!blockReason || blockReason.endsWith("_UNSPECIFIED")) return;
+    this.builder.update({ rawStopReason: blockReason });
+    const ending = blockReasonMessage ? `: ${blockReasonMessage}` : ".";
+    throw new FailureError("content_filter", `The provider blocked the prompt (${blockReason})${ending}`);
   }
 
   private readCandidate(candidate: Candidate): void {
     const { content, finishMessage } = candidate;
-    const stated = stringIn(candidate.finishReason, "finishReason");
-    const finishReason = stated === "FINISH_REASON_UNSPECIFIED" ? undefined : stated;
-    const doneReason = finishReason ? doneReasonOf(finishReason) : undefined;
-    const isCut = !!finishReason && doneReason !== "stop";
+    const stated = textIn(candidate.finishReason, "finishReason");
+    const finishReason = stated === "FINISH_REASON_UNSPECIFIED" ? "" : stated;
+    const isCut = finishReason !== "" && !isFinished(finishReason);
     if (content && !isJsonObject(content)) throw malformed("content");
     if (content?.parts) for (const part of objectsIn(content.parts, "parts")) this.readPart(part, isCut);
     if (candidate.groundingMetadata || candidate.citationMetadata) {
       (this.sources ??= new Sources(this.builder)).collect(candidate);
     }
-    if (!finishReason) return;
-    this.builder.update({ rawStopReason: finishReason });
-    if (!doneReason) {
-      this.sources?.cite();
-      throw finishError(finishReason, finishMessage);
-    }
     // A trailing STOP must not hide that the limit was reached.
-    if (this.doneReason !== "length") this.doneReason = doneReason;
+    if (!finishReason || this.doneReason === "length") return;
+    this.builder.update({ rawStopReason: finishReason });
+    // A response that is stopped for recitation names what it recited.
+    if (isCut) this.citeSources();
+    this.doneReason = toDoneReason(finishReason, finishMessage);
+  }
+
+  private citeSources(): void {
+    this.sources?.cite();
+    this.sources = undefined;
   }
 
   private readPart(part: Part, isCut: boolean): void {
     const { text, functionCall } = part;
-    const thoughtSignature = stringIn(part.thoughtSignature, "thoughtSignature");
+    const thoughtSignature = textIn(part.thoughtSignature, "thoughtSignature") || undefined;
     if (text || functionCall?.name) this.resume(false);
     if (text) this.readText(text, part.thought === true, functionCall ? undefined : thoughtSignature);
     if (functionCall) {

@@ -1,5 +1,5 @@
-import { FailureError } from "../../lib/failure.js";
 import { tryParseJson } from "../../lib/json.js";
+import { unreadable } from "../provider/fields.js";
 import type { PartialArg } from "./wire.js";
 
 type Step = string | number;
@@ -57,7 +57,7 @@ export class PartialArgsWriter {
       const follows = container.isArray ? step === size : !isIndex && !container.steps.has(step);
       // A shared step with no container under it already holds a plain value.
       if (!follows || (size === 0 && depth === shared && depth > 0)) {
-        throw new FailureError("protocol", `The provider sent the tool argument ${path} out of order.`);
+        throw unreadable(`the tool argument ${path} out of order`);
       }
       container.steps.add(step);
       container.current = step;
@@ -89,7 +89,7 @@ function parsePath(path: string): Step[] {
     length += whole.length;
   }
   if (path[0] === "$" && steps.length > 0 && length === path.length) return steps;
-  throw new FailureError("protocol", `The provider sent a tool argument with the invalid path "${path}".`);
+  throw unreadable(`a tool argument with the invalid path "${path}"`);
 }
 
 function unescapeName(name: string): string {

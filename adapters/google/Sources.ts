@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Citation } from "../../lib/messages.js";
-import { objectsIn, stringIn } from "../provider/malformed.js";
+import { labelIn, objectsIn } from "../provider/fields.js";
 import type { Candidate, GroundingMetadata, Source } from "./wire.js";
 
 type Chunk = NonNullable<GroundingMetadata["groundingChunks"]>[number];
@@ -41,8 +41,8 @@ export class Sources {
   cite(): void {
     const segments = this.chunks.map((): Support["segment"][] => []);
     for (const { segment, groundingChunkIndices } of this.supports.values()) {
-      if (Array.isArray(groundingChunkIndices))
-        for (const index of groundingChunkIndices) segments[index]?.push(segment);
+      if (!Array.isArray(groundingChunkIndices)) continue;
+      for (const index of groundingChunkIndices) segments[Number(index)]?.push(segment);
     }
     const texts = this.builder.message.content.flatMap((block, contentIndex) =>
       block.type === "text" && block.text ? [{ contentIndex, text: block.text }] : [],
@@ -63,9 +63,9 @@ export class Sources {
 
 function citationOf(source: Source, raw: unknown): Citation {
   return {
-    url: stringIn(source.uri ?? source.sourceUri, "uri"),
-    title: stringIn(source.title, "title"),
-    citedText: stringIn(source.text, "text"),
+    url: labelIn(source.uri ?? source.sourceUri),
+    title: labelIn(source.title),
+    citedText: labelIn(source.text),
     raw,
   };
 }

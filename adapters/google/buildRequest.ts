@@ -16,7 +16,7 @@ export function buildRequest(call: ProviderCall): ProviderRequest {
   const functionDeclarations = tools.map(({ name, description, parameters }) => ({
     name,
     description,
-    parametersJsonSchema: withEnums(parameters),
+    parametersJsonSchema: parameters,
   }));
   const hasTools = tools.length > 0;
   return {
@@ -48,7 +48,7 @@ function callingConfig(choice: ToolChoice): object {
   return typeof choice === "string" ? { mode: MODES[choice] } : { mode: "ANY", allowedFunctionNames: [choice.name] };
 }
 
-/** Gemini ignores `const`, which tags every discriminated union, so each gets an `enum` that says the same. */
+/** Structured output ignores `const`, which tags every discriminated union, so each gets an `enum` that says the same. */
 function withEnums(schema: unknown, isNameMap = false): unknown {
   if (Array.isArray(schema)) return schema.map((member) => withEnums(member));
   if (!isJsonObject(schema)) return schema;

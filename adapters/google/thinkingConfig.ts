@@ -1,5 +1,5 @@
 import type { Model, ThinkingLevel } from "../../lib/model.js";
-import { resolveThinking, THINKING_BUDGETS } from "../history/thinking.js";
+import { resolveThinking, THINKING_BUDGETS } from "../provider/thinking.js";
 import { geminiVersion, type GoogleCompat } from "./traits.js";
 
 // https://ai.google.dev/gemini-api/docs/thinking

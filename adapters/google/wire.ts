@@ -71,11 +71,17 @@ export interface UsageMetadata {
   readonly thoughtsTokenCount?: number;
 }
 
+/** Why a prompt never reached the model. */
+export interface PromptFeedback {
+  readonly blockReason?: string;
+  readonly blockReasonMessage?: string;
+}
+
 /** A streamed event, or a whole response. */
 export interface GenerateContentResponse {
   readonly candidates?: readonly Candidate[];
   readonly usageMetadata?: UsageMetadata;
-  readonly promptFeedback?: { readonly blockReason?: string; readonly blockReasonMessage?: string };
+  readonly promptFeedback?: PromptFeedback;
   readonly responseId?: string;
   readonly modelVersion?: string;
   readonly error?: unknown;

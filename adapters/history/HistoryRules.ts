@@ -9,6 +9,9 @@ export interface CallIdRule {
 /** The id rule of Anthropic, Bedrock and the Responses API. */
 export const PLAIN_CALL_IDS: CallIdRule = { pattern: /^[\w-]{1,64}$/, length: 24 };
 
+/** The id rule of Mistral's models. */
+export const MISTRAL_CALL_IDS: CallIdRule = { pattern: /^[A-Za-z0-9]{9}$/, length: 9 };
+
 /** How one API's demands on a history differ from the others'. */
 export interface HistoryRules {
   readonly callIds: CallIdRule;

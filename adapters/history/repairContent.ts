@@ -20,7 +20,7 @@ export function isBlank(text: string): boolean {
 }
 
 /** Whether `model` wrote this message, and so can read its signatures. */
-export function isWrittenBy(message: AssistantMessage, model: Model): boolean {
+function isWrittenBy(message: AssistantMessage, model: Model): boolean {
   return message.model === model.id && message.provider === model.provider && message.api === model.api;
 }
 

@@ -1,4 +1,3 @@
-import { FailureError } from "../../lib/failure.js";
 import {
   hasFailed,
   toolCallsOf,
@@ -75,36 +74,10 @@ export function repairHistory(messages: readonly Message[], model: Model, rules:
     repaired[slot.index] = isUnchanged ? message : { ...message, toolCallId: id, toolName: name, content };
   }
 
-  messages.forEach((given, index) => {
-    // In Pi's transcripts, a tool that returned nothing leaves a result without content.
-    const message = given?.role === "toolResult" && !given.content ? { ...given, content: [] } : given;
-    checkShape(message, index);
+  for (const message of messages) {
     if (message.role === "user") addUser(message);
     else if (message.role === "assistant") addResponse(message);
     else addResult(message);
-  });
-  return repaired;
-}
-
-const BLOCK_TYPES = new Map([
-  ["user", ["text", "image"]],
-  ["toolResult", ["text", "image"]],
-  ["assistant", ["text", "thinking", "toolCall"]],
-]);
-
-/** Histories come from files and untyped code too, and what we cannot read must not be dropped in silence. */
-function checkShape(message: Message, index: number): void {
-  const types = BLOCK_TYPES.get(message?.role);
-  if (!types) throw misshapen(index, `has the role "${message?.role}", not user, assistant or toolResult`);
-  if (message.role === "user" && typeof message.content === "string") return;
-  if (!Array.isArray(message.content)) throw misshapen(index, "needs an array of blocks as its content");
-  for (const block of message.content) {
-    if (!types.includes(block?.type)) throw misshapen(index, `has a "${block?.type}" block, not ${types.join(" or ")}`);
-    if (block.type === "text" && typeof block.text !== "string")
-      throw misshapen(index, "has a text block without text");
   }
-}
-
-function misshapen(index: number, problem: string): FailureError {
-  return new FailureError("invalid_request", `Message ${index} of the context ${problem}.`);
+  return repaired;
 }

@@ -1,4 +1,11 @@
-/** The argument text of one call, which can say whether its object has closed. */
+const EMPTY_OBJECT = "{}";
+
+/** Whether a piece of argument text could be the first. */
+export function opensObject(piece: string): boolean {
+  return /^\s*\{/.test(piece);
+}
+
+/** The argument text of one call, without the `{}` and the repeats that some servers put before and after it. */
 export class ArgumentText {
   /** The text so far. */
   text = "";
@@ -10,12 +17,20 @@ export class ArgumentText {
   private isInString = false;
   private isEscaped = false;
 
-  /** Adds a piece. */
-  push(piece: string): void {
-    if (piece === "") return;
+  /** Whether all that has come is one `{}`, which the real arguments may yet replace. */
+  get isPlaceholder(): boolean {
+    return this.pieces === 1 && this.text === EMPTY_OBJECT;
+  }
+
+  /** Adds a piece, and gives the text that can now be passed on. */
+  push(piece: string): string {
+    if (piece === "" || ((piece === EMPTY_OBJECT || piece === this.text) && this.isComplete())) return "";
+    const followsPlaceholder = this.isPlaceholder;
+    if (followsPlaceholder && opensObject(piece)) this.text = "";
+    else this.pieces++;
     this.text += piece;
     this.unscanned += piece;
-    this.pieces++;
+    return followsPlaceholder ? this.text : this.isPlaceholder ? "" : piece;
   }
 
   /** Whether an object has opened and closed. */
@@ -34,6 +49,6 @@ export class ArgumentText {
 
   /** Whether `piece` repeats, whole, what has already come in several. */
   isEchoedBy(piece: string): boolean {
-    return this.pieces > 1 && piece.length === this.text.length && piece === this.text && this.isComplete();
+    return this.pieces > 1 && piece === this.text;
   }
 }

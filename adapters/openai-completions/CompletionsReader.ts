@@ -1,13 +1,14 @@
+import { FailureError } from "../../lib/failure.js";
 import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { ThinkingContent } from "../../lib/messages.js";
 import type { Tool } from "../../lib/request.js";
-import { isError, labelIn, objectIn, objectsIn, textIn } from "../provider/fields.js";
 import { readUsage } from "../openai/readUsage.js";
-import { refusalError, toDoneReason } from "../openai/stopReasons.js";
 import { toCitation } from "../openai/toCitation.js";
+import { isError, labelIn, objectIn, objectsIn, textIn } from "../provider/fields.js";
 import type { ResponseReader } from "../provider/ProviderAdapter.js";
 import { providerError } from "../provider/providerError.js";
+import { isFinished, toDoneReason } from "../provider/stopReasons.js";
 import type { OpenAICompletionsCompat } from "./dialects.js";
 import { ReasoningRecord, type ReasoningField } from "./reasoning.js";
 import { ToolCallAssembler } from "./ToolCallAssembler.js";
@@ -24,10 +25,11 @@ export class CompletionsReader implements ResponseReader {
   private readonly annotations: unknown[] = [];
   /** Perplexity's sources, which every chunk repeats. */
   private sources: unknown;
-  private extraContent: unknown;
+  private textSignature: string | undefined;
   private refusal = "";
   private finishReason: string | undefined;
   private isIdentified = false;
+  /** Whether usage has come since the last content. Running totals come with content, and say nothing of the end. */
   private hasClosingUsage = false;
 
   constructor(
@@ -49,12 +51,12 @@ export class CompletionsReader implements ResponseReader {
       this.builder.update({ responseId: labelIn(chunk.id), responseModel: labelIn(chunk.model) });
     }
     this.sources = chunk.search_results ?? chunk.citations ?? this.sources;
+    if (chunk.usage) this.hasClosingUsage = true;
     const choices = objectsIn(chunk.choices, "choices");
     if (choices.length > 0) this.builder.start();
     for (const choice of choices) this.readChoice(choice);
     if (isError(chunk.error) || chunk.object === "error" || chunk.type === "error") throw providerError(chunk);
     if (isError(groq?.error)) throw providerError(groq);
-    this.hasClosingUsage = choices.length === 0 && (this.hasClosingUsage || Boolean(chunk.usage));
   }
 
   readWhole(body: JsonObject): void {
@@ -63,9 +65,12 @@ export class CompletionsReader implements ResponseReader {
   }
 
   readEnd(cause: "[DONE]" | "eof"): void {
+    if (this.finishReason || this.refusal) return this.finish();
+    if (cause === "eof" || this.builder.blockCount === 0) return;
     // Some servers never give a reason. A gateway may add [DONE] to a broken stream, but would have no usage to report.
-    const isWhole = cause === "[DONE]" && (this.hasClosingUsage || this.compat.supportsFinishReason === false);
-    if (this.finishReason || this.refusal || (isWhole && this.builder.started)) this.finish();
+    if (this.hasClosingUsage || this.compat.supportsFinishReason === false) return this.finish();
+    const advice = "If this server never sends one, set compat.supportsFinishReason to false.";
+    throw new FailureError("network", `The stream ended early, without a finish_reason. ${advice}`);
   }
 
   private readChoice(choice: JsonObject): void {
@@ -76,7 +81,9 @@ export class CompletionsReader implements ResponseReader {
     }
     this.readUsage(choice.usage);
     if (isError(choice.error)) throw providerError({ error: choice.error });
-    if (choice.finish_reason && choice.finish_reason !== "null") {
+    if (!choice.finish_reason || choice.finish_reason === "null") return;
+    // The "stop" that a gateway puts on its last chunk must not hide a limit or a filter.
+    if (this.finishReason === undefined || isFinished(this.finishReason)) {
       this.finishReason = textIn(choice.finish_reason, "finish_reason");
       this.builder.update({ rawStopReason: this.finishReason });
       this.mayEnd = true;
@@ -85,9 +92,9 @@ export class CompletionsReader implements ResponseReader {
 
   private readMessage(message: JsonObject, isWhole: boolean): void {
     // A server that fills several of these fields puts the same text in each.
-    if (message.reasoning_content) this.addThinking(message.reasoning_content, "reasoning_content");
-    else if (message.reasoning) this.addThinking(message.reasoning, "reasoning");
-    else if (message.reasoning_text) this.addThinking(message.reasoning_text, "reasoning_text");
+    if (isToken(message.reasoning_content)) this.addThinking(`${message.reasoning_content}`, "reasoning_content");
+    else if (isToken(message.reasoning)) this.addThinking(`${message.reasoning}`, "reasoning");
+    else if (isToken(message.reasoning_text)) this.addThinking(`${message.reasoning_text}`, "reasoning_text");
     if (message.reasoning_details) this.readDetails(message.reasoning_details);
     if (message.reasoning_opaque) {
       this.reasoning.opaque = labelIn(message.reasoning_opaque);
@@ -95,26 +102,27 @@ export class CompletionsReader implements ResponseReader {
     }
 
     const { content } = message;
-    if (typeof content === "string") this.addText(content);
-    else for (const part of objectsIn(content, "content")) this.readPart(part);
+    if (isToken(content)) this.addText(`${content}`);
+    else if (content) for (const part of objectsIn(content, "content")) this.readPart(part);
     if (message.refusal) this.refusal += textIn(message.refusal, "refusal");
     if (Array.isArray(message.annotations)) for (const each of message.annotations) this.annotations.push(each);
-    if (message.extra_content) this.extraContent = message.extra_content;
+    if (message.extra_content) this.textSignature = JSON.stringify(message.extra_content);
 
-    if (message.tool_calls) {
-      for (const entry of objectsIn(message.tool_calls, "tool_calls")) {
-        if (isWhole) this.calls.readWhole(entry);
-        else this.calls.readFragment(entry);
-      }
-    } else if (message.function_call) {
-      this.calls.readFragment({ function: message.function_call });
-    }
+    if (message.tool_calls || message.function_call) this.readCalls(message, isWhole);
 
     // Groq announces each tool that it runs, and then repeats the entry with its output.
     for (const tool of objectsIn(message.executed_tools, "executed_tools")) {
       if (tool.output !== undefined) this.builder.addProviderBlock(tool);
     }
     for (const image of objectsIn(message.images, "images")) this.builder.addProviderBlock(image);
+  }
+
+  private readCalls({ tool_calls, function_call }: JsonObject, isWhole: boolean): void {
+    const listed = objectsIn(tool_calls, "tool_calls");
+    if (listed.length > 0) this.hasClosingUsage = false;
+    if (listed.length === 0) this.calls.readFragments([{ function: function_call }]);
+    else if (isWhole) for (const entry of listed) this.calls.readWhole(entry);
+    else this.calls.readFragments(listed);
   }
 
   private readPart(part: JsonObject): void {
@@ -151,6 +159,7 @@ export class CompletionsReader implements ResponseReader {
 
   private addText(text: string): void {
     if (text === "") return;
+    this.hasClosingUsage = false;
     if (this.openText === undefined) {
       this.endThinking();
       this.openText = this.lastText = this.builder.startText();
@@ -158,10 +167,11 @@ export class CompletionsReader implements ResponseReader {
     this.builder.append(this.openText, text);
   }
 
-  private addThinking(text: unknown, field: ReasoningField | undefined): void {
+  private addThinking(text: string, field: ReasoningField | undefined): void {
     if (text === "") return;
+    this.hasClosingUsage = false;
     this.reasoning.field ??= field;
-    this.builder.append(this.thinkingBlock(), textIn(text, field ?? "reasoning"));
+    this.builder.append(this.thinkingBlock(), text);
   }
 
   /** Open text stays open, so that a server that alternates the two makes no more than three blocks. */
@@ -195,14 +205,17 @@ export class CompletionsReader implements ResponseReader {
     if (this.lastText !== undefined) {
       const sources = this.annotations.length === 0 && Array.isArray(this.sources) ? this.sources : this.annotations;
       for (const source of sources) this.builder.addCitation(this.lastText, toCitation(source));
-      if (this.extraContent)
-        this.builder.updateBlock(this.lastText, { textSignature: JSON.stringify(this.extraContent) });
+      this.builder.updateBlock(this.lastText, { textSignature: this.textSignature });
     }
-    if (this.refusal) throw refusalError(this.refusal);
-    const reason = toDoneReason(this.finishReason ?? "stop");
+    const reason = toDoneReason(this.refusal ? "refusal" : (this.finishReason ?? "stop"), this.refusal);
     if (reason !== "length") this.calls.finish();
     this.builder.done(reason);
   }
+}
+
+/** Cloudflare sends a token that looks like a number as one. */
+function isToken(value: unknown): value is string | number {
+  return typeof value === "string" ? value !== "" : typeof value === "number";
 }
 
 function joinParts(parts: unknown): string {

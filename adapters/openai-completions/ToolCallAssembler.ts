@@ -1,9 +1,8 @@
 import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Tool } from "../../lib/request.js";
-import { argumentsIn, labelIn, objectIn } from "../provider/fields.js";
-import { namelessCallError } from "../openai/stopReasons.js";
-import { ArgumentText } from "./ArgumentText.js";
+import { argumentsIn, labelIn, objectIn, unreadable } from "../provider/fields.js";
+import { ArgumentText, opensObject } from "./ArgumentText.js";
 
 interface Fragment {
   readonly index: unknown;
@@ -24,8 +23,6 @@ interface Call {
   contentIndex?: number;
 }
 
-const OPENS_OBJECT = /^\s*\{/;
-
 /**
  * Sorts the fragments in `tool_calls` into calls.
  *
@@ -36,6 +33,8 @@ export class ToolCallAssembler {
   private readonly calls: Call[] = [];
   private readonly byIndex = new Map<unknown, Call>();
   private readonly byId = new Map<string, Call>();
+  /** Calls that one delta announced under one index, or none. Only their order says whose arguments are whose. */
+  private siblings: readonly Call[] = [];
 
   constructor(
     private readonly builder: MessageBuilder,
@@ -43,13 +42,20 @@ export class ToolCallAssembler {
     private readonly beforeCall: () => void,
   ) {}
 
-  /** Reads one entry of a delta's `tool_calls`. */
-  readFragment(entry: JsonObject): void {
-    const fragment = toFragment(entry);
-    if (!fragment.text && !fragment.id && !fragment.name && !entry.extra_content) return;
-    const found = this.find(fragment);
-    const call = found && !this.startsAnother(found, fragment) ? found : this.add(fragment, found);
-    this.extend(call, fragment, entry.extra_content);
+  /** Reads a delta's `tool_calls`. */
+  readFragments(entries: readonly JsonObject[]): void {
+    const known = this.calls.length;
+    entries.forEach((entry, position) => {
+      const fragment = toFragment(entry);
+      if (!fragment.text && !fragment.id && !fragment.name && !entry.extra_content) return;
+      const found = this.findSibling(fragment, position) ?? this.find(fragment);
+      const call = found && !this.startsAnother(found, fragment) ? found : this.add(fragment, found);
+      this.extend(call, fragment, entry.extra_content);
+    });
+    if (this.calls.length === known) return;
+    const added = this.calls.slice(known);
+    const areAlike = added.length > 1 && added.every(({ index, args }) => index === added[0]!.index && !args.text);
+    this.siblings = areAlike ? added : [];
   }
 
   /** Reads one entry of a whole message's `tool_calls`, which is a call of its own whatever its id. */
@@ -58,9 +64,17 @@ export class ToolCallAssembler {
     this.extend(this.add(fragment), fragment, entry.extra_content);
   }
 
-  /** Throws if arguments came for a call that was never named. An entry with neither is padding. */
+  /** No more arguments will come. It throws if some came for a call that was never named. */
   finish(): void {
-    if (this.calls.some((call) => !call.name && call.args.text)) throw namelessCallError();
+    for (const { contentIndex, args } of this.calls) {
+      if (contentIndex === undefined && args.text) throw unreadable("a tool call without a name");
+      if (args.isPlaceholder) this.builder.append(contentIndex!, args.text);
+    }
+  }
+
+  private findSibling({ index, id, name }: Fragment, position: number): Call | undefined {
+    if (this.siblings.length === 0 || id || name || index !== this.siblings[0]!.index) return undefined;
+    return this.siblings.find(({ args }, at) => at >= position && !args.isComplete());
   }
 
   /** The call that a fragment continues, unless it starts another. */
@@ -80,8 +94,8 @@ export class ToolCallAssembler {
     const hasOtherId = id !== undefined && call.id !== undefined && id !== call.id;
     if (!name && !hasOtherId && !call.wasRenamed) return false;
     if (name && call.name && name !== call.name) return hasOtherId || !this.continuesName(call, name);
-    if (hasOtherId) return (!text || OPENS_OBJECT.test(text)) && (name !== undefined || call.args.isComplete());
-    return OPENS_OBJECT.test(text) && call.args.isComplete() && !call.args.isEchoedBy(text);
+    if (hasOtherId) return (!text || opensObject(text)) && (name !== undefined || call.args.isComplete());
+    return opensObject(text) && call.args.isComplete() && !call.args.isEchoedBy(text);
   }
 
   /** Whether the name itself is arriving in pieces, judging by the tools on offer. */
@@ -105,13 +119,12 @@ export class ToolCallAssembler {
   private extend(call: Call, { id, name, text }: Fragment, extraContent: unknown): void {
     if (name || text) call.wasRenamed = !text && name === call.name && call.args.text !== "";
     if (id || name || extraContent) this.identify(call, id, name, extraContent);
-    if (call.args.isEchoedBy(text)) return;
-    call.args.push(text);
-    if (call.contentIndex !== undefined) return this.builder.append(call.contentIndex, text);
+    const delta = call.args.push(text);
+    if (call.contentIndex !== undefined) return this.builder.append(call.contentIndex, delta);
     if (!call.name) return;
     this.beforeCall();
     call.contentIndex = this.builder.startToolCall({ id: call.id, name: call.name, thoughtSignature: call.signature });
-    this.builder.append(call.contentIndex, call.args.text);
+    if (!call.args.isPlaceholder) this.builder.append(call.contentIndex, call.args.text);
   }
 
   private identify(call: Call, id: string | undefined, name: string | undefined, extraContent: unknown): void {

@@ -59,6 +59,8 @@ const DEFAULTS: OpenAICompletionsCompat = {
 const NEW_LIMIT = { maxTokensField: "max_completion_tokens" } as const;
 const SWITCH_ONLY = { supportsReasoningEffort: false, reasoningEffortMap: { off: "none" } } as const;
 const MISTRAL_HISTORY = { toolCallIdFormat: "mistral", requiresAssistantAfterToolResult: true } as const;
+/** Those demands come from the models' tokenizer, whoever serves them. */
+const MISTRAL_MODEL = /(mis|mix|minis|magis|devs|codes|pix)tral/i;
 const CHAT_TEMPLATE: OpenAICompletionsCompat = {
   thinkingFormat: "qwen-chat-template",
   reasoningEffortMap: EFFORTS_WITH_NONE,
@@ -72,10 +74,7 @@ const DIALECTS: Readonly<Record<string, Dialect<OpenAICompletionsCompat>>> = {
   openrouter: {
     ...OPENROUTER,
     thinkingFormat: "openrouter",
-    models: [
-      [/^~?anthropic\//, { cacheControlFormat: "anthropic", supportsLongCacheRetention: true }],
-      [/^mistralai\//, MISTRAL_HISTORY],
-    ],
+    models: [[/^~?anthropic\//, { cacheControlFormat: "anthropic", supportsLongCacheRetention: true }]],
   },
   deepseek: {
     thinkingFormat: "deepseek",
@@ -112,12 +111,13 @@ const DIALECTS: Readonly<Record<string, Dialect<OpenAICompletionsCompat>>> = {
   moonshotai: { ...SWITCH_ONLY, thinkingFormat: "deepseek", requiresReasoningContentOnAssistantMessages: true },
   alibaba: { ...SWITCH_ONLY, thinkingFormat: "qwen" },
   ollama: { reasoningEffortMap: EFFORTS_WITH_NONE, requiresNonNullAssistantContent: true },
-  vllm: { ...CHAT_TEMPLATE, models: [[/(mis|mix|minis|magis|devs)tral/i, MISTRAL_HISTORY]] },
+  snowflake: { ...NEW_LIMIT, supportsFinishReason: false },
+  vllm: CHAT_TEMPLATE,
   lmstudio: { supportsNamedToolChoice: false, requiresNonNullAssistantContent: true },
   llamacpp: { ...CHAT_TEMPLATE, supportsNamedToolChoice: false },
 };
 
 /** The settings for a model on Chat Completions. */
 export function compatOf(model: Model): OpenAICompletionsCompat {
-  return resolveCompat(model, DEFAULTS, DIALECTS);
+  return resolveCompat(model, MISTRAL_MODEL.test(model.id) ? { ...DEFAULTS, ...MISTRAL_HISTORY } : DEFAULTS, DIALECTS);
 }

@@ -9,9 +9,9 @@ import {
   type ToolResultMessage,
   type UserMessage,
 } from "../../lib/messages.js";
-import type { CallIdRule } from "../history/HistoryRules.js";
+import { MISTRAL_CALL_IDS, type CallIdRule } from "../history/HistoryRules.js";
 import { repairHistory } from "../history/repairHistory.js";
-import { stringifyWellFormed } from "../history/stringifyWellFormed.js";
+import { stringifyWellFormed } from "../provider/stringifyWellFormed.js";
 import { groupResults } from "../history/turns.js";
 import { dataUrl, joinText, NO_OUTPUT, systemMessage } from "../openai/requestParts.js";
 import type { ProviderCall } from "../provider/ProviderAdapter.js";
@@ -25,8 +25,7 @@ export type ChatMessage = JsonObject & {
 };
 
 // Kimi's own ids, such as `functions.add:0`, must come back unchanged.
-const OPENAI_IDS: CallIdRule = { pattern: /^[\w.:-]{1,40}$/, length: 24 };
-const MISTRAL_IDS: CallIdRule = { pattern: /^[A-Za-z0-9]{9}$/, length: 9 };
+const OPENAI_CALL_IDS: CallIdRule = { pattern: /^[\w.:-]{1,40}$/, length: 24 };
 const BRIDGE: ChatMessage = { role: "assistant", content: "(Tool results received.)" };
 // https://ai.google.dev/gemini-api/docs/thought-signatures#faqs
 const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
@@ -41,7 +40,7 @@ export function toChatMessages(call: ProviderCall, compat: OpenAICompletionsComp
     messages.push({ role: "user", content: userContent(content) });
   }
 
-  const callIds = compat.toolCallIdFormat === "mistral" ? MISTRAL_IDS : OPENAI_IDS;
+  const callIds = compat.toolCallIdFormat === "mistral" ? MISTRAL_CALL_IDS : OPENAI_CALL_IDS;
   for (const entry of groupResults(repairHistory(call.messages, call.model, { callIds, toolNameLength: 64 }))) {
     if (Array.isArray(entry)) {
       for (const result of entry) messages.push(toolMessage(result, compat));

@@ -14,18 +14,25 @@ export class OutputList {
   readonly items: OutputItem[] = [];
   private readonly byIndex = new Map<unknown, OutputItem>();
   private readonly byId = new Map<unknown, OutputItem>();
+  /** Calls that were announced whole. Perplexity announces its own searches so, and then ends them as their results. */
+  private readonly unconfirmed = new Map<unknown, JsonObject>();
 
   constructor(private readonly builder: MessageBuilder) {}
 
   /** Starts an item, unless it is under way: a call that was announced twice must not run twice. */
   announce(index: unknown, announced: JsonObject): void {
     const atIndex = this.byIndex.get(index);
-    const earlier = atIndex && !atIndex.isDone ? atIndex.announced : undefined;
-    if (!earlier || IDENTITY.some((field) => earlier[field] !== announced[field])) this.add(index, announced);
+    const earlier = this.unconfirmed.get(index) ?? (atIndex?.isDone ? undefined : atIndex?.announced);
+    if (earlier && IDENTITY.every((field) => earlier[field] === announced[field])) return;
+    const isWhole = announced.type === "function_call" && announced.status === "completed" && announced.arguments;
+    if (!isWhole || this.unconfirmed.has(index)) this.confirmCalls();
+    if (isWhole) this.unconfirmed.set(index, announced);
+    else this.add(index, announced);
   }
 
   /** The item that a delta or the like is about. One that was never announced is started. */
   itemOf(type: string, { output_index: index, item_id: id }: JsonObject): OutputItem {
+    if (this.unconfirmed.size > 0) this.confirmCalls();
     return (
       this.find(type, index, id) ??
       this.find(type, undefined, callKey({ type, call_id: id })) ??
@@ -36,12 +43,15 @@ export class OutputList {
 
   /** Takes an item's final form. */
   finish(index: unknown, final: JsonObject): void {
+    if (`${final.type}`.endsWith("_results")) this.unconfirmed.delete(index);
+    else this.confirmCalls();
     const item = this.identify(index, final) ?? this.guess(final.type, index) ?? this.add(index, final);
     item.finish(final);
   }
 
   /** Takes the response's whole `output`, which may have items that no event told of, and finishes every item. */
   finishAll(output: readonly JsonObject[]): void {
+    this.confirmCalls();
     const unmatched = new Set(this.items);
     const matches = output.map((final) => {
       const item = this.identify(undefined, final);
@@ -53,6 +63,11 @@ export class OutputList {
       item.finish(final);
     });
     for (const item of unmatched) item.finish(item.announced);
+  }
+
+  private confirmCalls(): void {
+    for (const [index, announced] of this.unconfirmed) this.add(index, announced);
+    this.unconfirmed.clear();
   }
 
   private add(index: unknown, announced: JsonObject): OutputItem {

@@ -18,8 +18,8 @@ export class PartList {
   append(partIndex: unknown, delta: string): void {
     if (delta === "") return;
     const contentIndex = this.byPartIndex.get(partIndex ?? 0);
-    // Some servers give every part the same number.
-    const isNew = contentIndex === undefined || contentIndex === this.completed;
+    // Some servers give every part the same number, and some go on with an item that they have called done.
+    const isNew = contentIndex === undefined || contentIndex === this.completed || !this.builder.isOpen(contentIndex);
     this.builder.append(isNew ? this.start(partIndex) : contentIndex, delta);
   }
 
@@ -37,7 +37,8 @@ export class PartList {
       this.append(partIndex, text);
     } else {
       const streamed = this.textOf(contentIndex);
-      if (text.startsWith(streamed)) this.builder.append(contentIndex, text.slice(streamed.length));
+      const canGrow = text.startsWith(streamed) && this.builder.isOpen(contentIndex);
+      if (canGrow) this.builder.append(contentIndex, text.slice(streamed.length));
       if (contentIndex !== this.blocks.at(-1)) return;
     }
     this.completed = this.blocks.at(-1);

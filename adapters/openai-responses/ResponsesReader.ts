@@ -1,13 +1,20 @@
-import { FailureError } from "../../lib/failure.js";
 import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { Usage } from "../../lib/messages.js";
-import { argumentsIn, isError, labelIn, objectIn, objectsIn, textIn } from "../provider/fields.js";
 import { readUsage } from "../openai/readUsage.js";
-import { refusalError, toDoneReason } from "../openai/stopReasons.js";
-import { malformed } from "../provider/malformed.js";
+import {
+  argumentsIn,
+  detailsIn,
+  isError,
+  labelIn,
+  malformed,
+  objectIn,
+  objectsIn,
+  textIn,
+} from "../provider/fields.js";
 import type { ResponseReader } from "../provider/ProviderAdapter.js";
 import { providerError } from "../provider/providerError.js";
+import { toDoneReason } from "../provider/stopReasons.js";
 import { CallItem, MessageItem, type ReasoningItem } from "./outputItems.js";
 import { OutputList } from "./OutputList.js";
 
@@ -76,13 +83,13 @@ export class ResponsesReader implements ResponseReader {
       case "response.error":
         throw providerError(event);
       default:
-        if (event.error && event.type === undefined) throw providerError(event);
+        if (event.type === undefined && isError(event.error)) throw providerError(event);
     }
   }
 
   readWhole(body: JsonObject): void {
-    if (body.output || isError(body.error) || body.object === "response")
-      this.finish(body, labelIn(body.status) ?? "completed");
+    const isResponse = body.output || isError(body.error) || body.object === "response";
+    if (isResponse) this.finish(body, labelIn(body.status) ?? "completed");
   }
 
   private message(event: JsonObject): MessageItem {
@@ -104,18 +111,16 @@ export class ResponsesReader implements ResponseReader {
   /** Some gateways send `response.completed` whatever happened, so bad news from the response itself counts too. */
   private finish(response: JsonObject, announced: string): void {
     const status = /^(incomplete|failed|cancelled)$/.test(`${response.status}`) ? `${response.status}` : announced;
-    const rawStopReason = labelIn((response.incomplete_details as JsonObject | null | undefined)?.reason) ?? status;
+    const rawStopReason = labelIn(detailsIn(response.incomplete_details).reason) ?? status;
     this.identify(response);
     this.builder.setUsage(readUsage(response.usage));
     this.builder.update({ rawStopReason });
     if (isError(response.error)) throw providerError({ error: response.error });
-    if (status === "failed") throw new FailureError("server", "The response failed, and the provider gave no reason.");
 
     this.output.finishAll(objectsIn(response.output, "output").map(typed));
     const { items } = this.output;
     const refusal = items.map((item) => (item instanceof MessageItem ? item.refusal : "")).join("");
-    if (refusal) throw refusalError(refusal);
-    const reason = toDoneReason(rawStopReason);
+    const reason = toDoneReason(refusal ? "refusal" : status === "failed" ? status : rawStopReason, refusal);
     const isCut = items.some((item) => item instanceof CallItem && item.isCut);
     this.builder.done(isCut || this.isAtLimit(this.builder.message.usage) ? "length" : reason);
   }

@@ -1,8 +1,7 @@
 import type { JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
-import { argumentsIn, labelIn, objectsIn, textIn } from "../provider/fields.js";
-import { namelessCallError } from "../openai/stopReasons.js";
 import { toCitation } from "../openai/toCitation.js";
+import { argumentsIn, labelIn, objectsIn, textIn, unreadable } from "../provider/fields.js";
 import { PartList } from "./PartList.js";
 import { callSignature, messageSignature } from "./signatures.js";
 
@@ -96,7 +95,7 @@ export class ReasoningItem extends OutputItem {
   }
 
   private nextBlock(): number {
-    if (this.hasText) return this.builder.startThinking();
+    if (this.hasText || !this.builder.isOpen(this.firstBlock)) return this.builder.startThinking();
     this.hasText = true;
     return this.firstBlock;
   }
@@ -127,7 +126,7 @@ export class CallItem extends OutputItem {
 
   protected complete(item: JsonObject): void {
     const name = labelIn(item.name) ?? labelIn(this.announced.name);
-    if (!name) throw namelessCallError();
+    if (!name) throw unreadable("a tool call without a name");
     const id = this.announced.call_id ? undefined : labelIn(item.call_id);
     this.builder.updateBlock(this.contentIndex, { id, name, thoughtSignature: callSignature(item) });
     const final = item === this.announced ? "" : argumentsIn(item.arguments);
@@ -140,7 +139,7 @@ export class CallItem extends OutputItem {
 }
 
 /** Any other item, such as a search that the provider ran. It is kept as it came. */
-export class OpaqueItem extends OutputItem {
+class OpaqueItem extends OutputItem {
   private readonly position = this.builder.blockCount;
 
   protected complete(item: JsonObject): void {

@@ -2,7 +2,7 @@ import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import type { AssistantMessage, TextContent, ToolCall, UserMessage } from "../../lib/messages.js";
 import { PLAIN_CALL_IDS, type HistoryRules } from "../history/HistoryRules.js";
 import { repairHistory } from "../history/repairHistory.js";
-import { stringifyWellFormed } from "../history/stringifyWellFormed.js";
+import { stringifyWellFormed } from "../provider/stringifyWellFormed.js";
 import { blocksInOrder, type ResponseBlock } from "../history/turns.js";
 import { dataUrl, joinText, NO_OUTPUT, systemMessage } from "../openai/requestParts.js";
 import type { ProviderCall } from "../provider/ProviderAdapter.js";

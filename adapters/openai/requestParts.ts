@@ -2,7 +2,7 @@ import { FailureError } from "../../lib/failure.js";
 import type { JsonObject } from "../../lib/json.js";
 import type { ImageContent, TextContent } from "../../lib/messages.js";
 import type { Tool } from "../../lib/request.js";
-import { resolveThinking, type Thinking } from "../history/thinking.js";
+import { resolveThinking, type Thinking } from "../provider/thinking.js";
 import type { ProviderCall } from "../provider/ProviderAdapter.js";
 import type { OpenAICompat } from "./dialect.js";
 import { meetsStrictRules } from "./meetsStrictRules.js";

@@ -70,8 +70,5 @@ export interface ProviderAdapter {
   /** The API's own SSE event names. Data under another name is skipped if it is not JSON. */
   readonly eventNames?: RegExp;
   /** For an API that does not speak SSE. `onEvent` takes a frame's JSON text and its type. */
-  readonly framing?: {
-    readonly contentType: string;
-    createDecoder(onEvent: (data: string, name: string | undefined) => void): FrameDecoder;
-  };
+  createDecoder?(onEvent: (data: string, name: string | undefined) => void): FrameDecoder;
 }

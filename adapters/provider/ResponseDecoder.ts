@@ -6,11 +6,15 @@ import type { ProviderResponse } from "../../lib/request.js";
 import type { ResponseConsumer } from "../http/Exchange.js";
 import { SseDecoder } from "../http/SseDecoder.js";
 import { EventParser } from "./EventParser.js";
+import { isError, unreadable } from "./fields.js";
 import type { FrameDecoder, ProviderAdapter, ProviderCall, ResponseReader } from "./ProviderAdapter.js";
 import { providerError, visibleText } from "./providerError.js";
 
+const MIB = 1024 * 1024;
 const MAX_EVENT_MIB = 24;
-const MAX_ERROR_BYTES = 1024 * 1024;
+/** Bounds all that a reader keeps beside the message, such as signatures and sources. */
+const MAX_RESPONSE_MIB = 500;
+const MAX_ERROR_BYTES = MIB;
 
 /** Decides what a response is (a stream, one JSON body, an error or something else) and hands it to the adapter. */
 export class ResponseDecoder implements ResponseConsumer {
@@ -20,6 +24,7 @@ export class ResponseDecoder implements ResponseConsumer {
   private frames: FrameDecoder | undefined;
   /** The body, until its first event shows that it is a stream. Servers label bodies wrongly in both directions. */
   private body: Uint8Array[] | undefined = [];
+  private bytes = 0;
   private bytesSinceEvent = 0;
   private isRefusal = false;
   private endError: (() => FailureError) | undefined;
@@ -43,11 +48,10 @@ export class ResponseDecoder implements ResponseConsumer {
   readHead(response: ProviderResponse): unknown {
     const { status, headers } = (this.response = response);
     const type = headers["content-type"] ?? "";
-    const { framing } = this.adapter;
     this.isRefusal = status < 200 || status >= 300;
-    if (!this.isRefusal && !(framing ? /json|html|plain/i : /html/i).test(type)) {
+    if (!this.isRefusal && !(this.adapter.createDecoder ? /json|html|plain/i : /html/i).test(type)) {
       this.frames =
-        framing?.createDecoder((data, name) => this.readFrame(data, name)) ??
+        this.adapter.createDecoder?.((data, name) => this.readFrame(data, name)) ??
         new SseDecoder(({ data, event }) => this.readFrame(data, event));
     }
     return this.call.options.onResponse?.(response, this.call.model);
@@ -57,9 +61,8 @@ export class ResponseDecoder implements ResponseConsumer {
     this.bytesSinceEvent += chunk.length;
     this.body?.push(chunk);
     if (this.isRefusal && this.bytesSinceEvent > MAX_ERROR_BYTES) throw this.refusal();
-    if (this.bytesSinceEvent > MAX_EVENT_MIB * 1024 * 1024) {
-      throw new FailureError("protocol", `The response is too large: over ${MAX_EVENT_MIB} MiB without a whole event.`);
-    }
+    if (this.bytesSinceEvent > MAX_EVENT_MIB * MIB) throw tooLarge(`${MAX_EVENT_MIB} MiB without a whole event`);
+    if ((this.bytes += chunk.length) > MAX_RESPONSE_MIB * MIB) throw tooLarge(`${MAX_RESPONSE_MIB} MiB`);
     this.frames?.push(chunk);
     return this.isRefusal || this.bytesSinceEvent === 0;
   }
@@ -89,13 +92,11 @@ export class ResponseDecoder implements ResponseConsumer {
 
   private readNonJson(data: string, name: string | undefined): void {
     if (data === "[DONE]") return this.readLast(data);
-    const { eventNames, framing } = this.adapter;
-    const mayBeContent = framing || name === undefined || name === "message" || eventNames?.test(name);
+    const isSse = this.frames instanceof SseDecoder;
+    const mayBeContent = !isSse || name === undefined || name === "message" || this.adapter.eventNames?.test(name);
     if (data === "" || !mayBeContent) return;
     // A last event without its blank line was cut short, rather than corrupted.
-    throw (
-      this.endError?.() ?? new FailureError("protocol", `The provider sent an event that is not valid JSON: ${data}`)
-    );
+    throw this.endError?.() ?? unreadable(`an event that is not valid JSON: ${data}`);
   }
 
   private readLast(cause: "[DONE]" | "eof"): void {
@@ -110,7 +111,7 @@ export class ResponseDecoder implements ResponseConsumer {
       return;
     }
     if (isJsonObject(body)) {
-      if (body.error && !body.id) throw providerError(body);
+      if (isError(body.error) && !body.id) throw providerError(body);
       this.reader.readWhole(body);
       if (this.builder.ended) return;
     }
@@ -133,6 +134,10 @@ export class ResponseDecoder implements ResponseConsumer {
     const decoder = new TextDecoder();
     return this.body!.map((chunk) => decoder.decode(chunk, { stream: true })).join("");
   }
+}
+
+function tooLarge(limit: string): FailureError {
+  return new FailureError("protocol", `The response is too large: over ${limit}.`);
 }
 
 function endedEarly(): FailureError {

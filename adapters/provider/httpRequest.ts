@@ -1,6 +1,6 @@
 import { FailureError } from "../../lib/failure.js";
 import type { StreamOptions } from "../../lib/request.js";
-import { stringifyWellFormed } from "../history/stringifyWellFormed.js";
+import { stringifyWellFormed } from "./stringifyWellFormed.js";
 import type { HttpRequest } from "../http/Send.js";
 import { isVendorUrl, keyVariableOf, readEnvironment } from "./keyVariables.js";
 import type { ProviderAdapter, ProviderCall } from "./ProviderAdapter.js";

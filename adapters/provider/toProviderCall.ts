@@ -3,9 +3,8 @@ import { textOf, type Message } from "../../lib/messages.js";
 import type { Model } from "../../lib/model.js";
 import type { Context, ResponseFormat, StreamOptions } from "../../lib/request.js";
 import { isStandardSchema, toJsonSchema, type Schema } from "../../lib/schema.js";
+import { checkMessage } from "./checkMessage.js";
 import type { ProviderCall } from "./ProviderAdapter.js";
-
-const ROLES: readonly unknown[] = ["user", "assistant", "toolResult", "system"];
 
 /** Checks what the caller gave, and puts it in the one form that adapters read. */
 export function toProviderCall(model: Model, context: Context, options: StreamOptions): ProviderCall {
@@ -16,16 +15,10 @@ export function toProviderCall(model: Model, context: Context, options: StreamOp
   const sections = new Map<string, string | null>();
   const tools = new Map(context.tools?.map((tool) => [tool.name, tool]));
   const messages: Message[] = [];
-  (context.messages as Context["messages"]).forEach((message, index) => {
-    if (!ROLES.includes(message?.role)) {
-      throw mistake(`context.messages[${index}] has the role "${message?.role}", not one of ${ROLES.join(", ")}.`);
-    }
-    const mayBeText = message.role === "user" || message.role === "system";
-    if (!Array.isArray(message.content) && !(mayBeText && typeof message.content === "string")) {
-      throw mistake(
-        `context.messages[${index}] needs content that is ${mayBeText ? "a string or " : ""}an array of blocks.`,
-      );
-    }
+  (context.messages as Context["messages"]).forEach((given, index) => {
+    // In Pi's transcripts, a tool that returned nothing leaves a result without content.
+    const message = given?.role === "toolResult" && !given.content ? { ...given, content: [] } : given;
+    checkMessage(message, index);
     if (message.role !== "system") return void messages.push(message);
     prompts.push(textOf(message));
     for (const [name, text] of Object.entries(message.sections ?? {})) sections.set(name, text);

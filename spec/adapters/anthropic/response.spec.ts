@@ -112,13 +112,37 @@ describe("a Messages response", () => {
     });
   });
 
+  const thinks = (index, thinking) => delta(index, "thinking_delta", { thinking });
+
   it.each([
-    ["a delta without its text", delta(0, "text_delta")],
+    ["after its block's stop", [...hello, says(0, "!"), says(0, "!"), stop(0)], [text("Hello"), text("!!")]],
+    ["without an index", [hello[0], says(undefined, "Hel"), says(null, "lo"), stop()], [text("Hello")]],
+    [
+      "among empty deltas",
+      [hello[0], delta(0, "text_delta"), json(0, ""), thinks(0, ""), delta(0, undefined), hello[1]],
+      [text("Hello")],
+    ],
+    [
+      "in one block with thinking",
+      [hello[0], thinks(0, "h"), thinks(0, "m"), delta(0, "signature_delta", { signature: "sig" }), hello[1]],
+      [text("Hello"), thought("hm", "sig")],
+    ],
+    [
+      "in the middle of a call",
+      [start(0, toolUse("a")), json(0, '{"n"'), says(0, "Hello"), json(0, ":1}"), stop(0)],
+      [{ arguments: { n: 1 } }, text("Hello")],
+    ],
+  ])("keeps text that a gateway sends %s", async (_, events, content) => {
+    const message = await read(begin(), events, end());
+    expect(message.errorMessage).toBeUndefined();
+    expect(message.content).toMatchObject(content);
+  });
+
+  it.each([
     ["text that is not a string", says(0, 7)],
     ["a delta without a type", { type: "content_block_delta", index: 0, delta: { text: "lost" } }],
     ["arguments for a text block", json(0, "{}")],
     ["arguments for no block", json(4, "{}")],
-    ["text after its block's stop", [stop(0), says(0, "late")]],
     ["a block without a type", start(1, null)],
     ["a call without a name", start(1, toolUse("a", { name: undefined }))],
     ["a second message", begin({ id: "msg_2" })],
@@ -129,11 +153,6 @@ describe("a Messages response", () => {
       failure: { kind: "protocol" },
       content: [text("Hello")],
     });
-  });
-
-  it("bounds the input of a server tool", async () => {
-    const flood = Array(33).fill(json(0, "x".repeat(2 ** 20)));
-    expect((await read(begin(), start(0, { type: "server_tool_use" }), flood)).errorMessage).toMatch(/too large/);
   });
 });
 
@@ -152,8 +171,23 @@ describe("how a Messages response ends", () => {
     expect(message).toMatchObject({ content: [text("Hello")], rawStopReason, ...expected });
   });
 
-  it("fails without message_stop, or with nothing else", async () => {
-    expect((await read(begin(), hello, end()[0])).errorMessage).toMatch(/ended early/);
+  it.each(["end", "cut", "stall"])(
+    "is complete at its stop reason, if a %s takes the place of message_stop",
+    async (ending) => {
+      const events = [begin(), ...hello, end("max_tokens", {}, { output_tokens: 2 })[0]];
+      expect(await ask({ events, ending })).toMatchObject({ stopReason: "length", usage: { output: 2 } });
+    },
+  );
+
+  it.each([
+    ["no stop reason", [begin(), ...hello, end(null)[0]]],
+    ["a stop reason only in message_start", [begin({ stop_reason: "end_turn" }), ...hello]],
+    ["content after its stop reason", [begin(), end()[0], ...hello]],
+  ])("has ended early with %s and no message_stop", async (_, events) => {
+    expect((await read(events)).errorMessage).toMatch(/ended early/);
+  });
+
+  it("fails with nothing but message_stop", async () => {
     expect((await read(begin(), end()[1])).errorMessage).toMatch(/empty/);
   });
 

@@ -43,19 +43,19 @@ describe("Gemini requests", () => {
       maxTokens: 9,
       temperature: 0,
       toolChoice: { type: "tool", name: "look" },
-      responseFormat: { schema: { type: "object" } },
+      responseFormat: { schema: parameters },
     });
-    const parametersJsonSchema = { ...parameters, properties: { const: { const: "a", enum: ["a"] } } };
+    const responseJsonSchema = { ...parameters, properties: { const: { const: "a", enum: ["a"] } } };
     expect(body).toEqual({
       systemInstruction: { parts: [{ text: "Be brief." }] },
       contents: [{ role: "user", parts: [imagePart] }],
-      tools: [{ functionDeclarations: [{ name: "look", description: "Looks.", parametersJsonSchema }] }],
+      tools: [{ functionDeclarations: [{ name: "look", description: "Looks.", parametersJsonSchema: parameters }] }],
       toolConfig: { functionCallingConfig: { mode: "ANY", allowedFunctionNames: ["look"] } },
       generationConfig: {
         maxOutputTokens: 9,
         temperature: 0,
         responseMimeType: "application/json",
-        responseJsonSchema: { type: "object" },
+        responseJsonSchema,
       },
     });
     expect(parameters.properties.const).toEqual({ const: "a" });

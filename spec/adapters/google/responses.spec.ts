@@ -75,6 +75,20 @@ describe("Gemini text", () => {
     });
   });
 
+  it("takes a whole body for complete, though it gives no finish reason", async () => {
+    expect(await respond(wholeBody(parts({ text: "a" })))).toMatchObject({
+      stopReason: "stop",
+      content: [{ text: "a" }],
+    });
+  });
+
+  it.each([{ error: {} }, { promptFeedback: { blockReason: "BLOCK_REASON_UNSPECIFIED" } }])(
+    "takes %j for no failure",
+    async (fields) => {
+      expect((await read({ ...parts({ text: "a" }), ...fields }, STOP)).stopReason).toBe("stop");
+    },
+  );
+
   it("keeps late usage, and counts that a later event leaves out", async () => {
     const counts = { promptTokenCount: 100, cachedContentTokenCount: 60, toolUsePromptTokenCount: 5 };
     const usageMetadata = { ...counts, candidatesTokenCount: 7, thoughtsTokenCount: 3 };

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { stringifyWellFormed } from "../../../adapters/history/stringifyWellFormed.js";
-import { resolveThinking } from "../../../adapters/history/thinking.js";
+import { stringifyWellFormed } from "../../../adapters/provider/stringifyWellFormed.js";
+import { resolveThinking } from "../../../adapters/provider/thinking.js";
 import { alternatingTurns, groupResults } from "../../../adapters/history/turns.js";
 import { textOf } from "../../../lib/messages.js";
 import { model } from "../../support/building.js";

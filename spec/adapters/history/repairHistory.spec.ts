@@ -18,17 +18,6 @@ describe("repairHistory", () => {
     expect(repaired.map((message) => history.indexOf(message))).toEqual([0, 1, 2, 3]);
   });
 
-  it.each([
-    [{ role: "tool", content: [] }, /Message 1 .* role "tool"/],
-    [null, /Message 1 .* role "undefined"/],
-    [{ role: "assistant", content: "Hello" }, /array of blocks/],
-    [{ role: "user", text: "Hello" }, /array of blocks/],
-    [user([{ type: "image_url" }]), /"image_url" block/],
-    [user([{ type: "text" }]), /without text/],
-  ])("names what is wrong with %j", (message, problem) => {
-    expect(() => repair([user("Hi"), message])).toThrow(problem);
-  });
-
   it("opens with a user message where the API needs one", () => {
     expect(repair([said([text("Welcome")])], { startsWithUser: true })).toMatchObject([{ role: "user" }, {}]);
     expect(repair([said([text("Welcome")])])).toHaveLength(1);
@@ -111,11 +100,6 @@ describe("repairHistory", () => {
     it("drops blank text, and messages that this leaves empty", () => {
       const history = [user(" \n"), user([text("")]), said([text(" ")]), user([text(""), text("Hi")])];
       expect(repair(history)).toEqual([user([text("Hi")])]);
-    });
-
-    it("takes a result without content for an empty one", () => {
-      const history = [said([call("a")]), result("a", "", { content: undefined })];
-      expect(repair(history)).toEqual([history[0], result("a", "", { content: [] })]);
     });
 
     it("keeps blank text for its signature where the API wants that", () => {

@@ -53,7 +53,11 @@ describe("reading Chat Completions", () => {
   });
 
   it("skips unknown fields and chunks, and an empty error", async () => {
-    const odd = [{ moderation: {} }, delta({ mood: 1, tool_calls: null }), { error: { message: "" }, choices: null }];
+    const odd = [
+      { moderation: {} },
+      delta({ mood: 1, reasoning: {}, tool_calls: null }),
+      { error: { message: "" }, choices: null },
+    ];
     expect(await read([hello, ...odd, finish()])).toMatchObject({ stopReason: "stop", content: [{ text: "Hello" }] });
   });
 
@@ -77,6 +81,8 @@ describe("reading Chat Completions", () => {
   it.each([
     ["eos", "stop"],
     ["STOP", "stop"],
+    ["normal", "stop"],
+    ["MAX_TOKENS", "length"],
     ["length", "length"],
     ["model_length", "length"],
   ])("takes the finish reason %s for %s", async (reason, stopReason) => {
@@ -94,13 +100,18 @@ describe("reading Chat Completions", () => {
     [[{ object: "error", code: 400, message: "Bad" }], "invalid_request", "Bad"],
     [[{ x_groq: { error: "overloaded" } }], "overloaded", "overloaded"],
     [[], "network", "ended early"],
-    [["[DONE]"], "network", "ended early"],
+    [["[DONE]"], "network", "supportsFinishReason"],
+    [
+      [{ ...usage, ...delta({ content: "" }) }, { ...usage, ...delta({ reasoning: "Hm" }) }, "[DONE]"],
+      "network",
+      "ended early",
+    ],
+    [[finish("content_filter"), finish()], "content_filter", "content_filter"],
     [[usage], "network", "ended early"],
     [[finish(""), "[DONE]"], "network", "ended early"],
     [[{ choices: {} }, finish()], "protocol", "choices"],
     [[delta("text"), finish()], "protocol", "delta"],
-    [[delta({ content: 5 }), finish()], "protocol", "content"],
-    [[delta({ reasoning: { text: "Hm" } }), finish()], "protocol", "reasoning"],
+    [[delta({ content: { value: "!" } }), finish()], "protocol", "content"],
     [[delta({ tool_calls: ["f"] }), finish()], "protocol", "tool_calls"],
     [[fragment({ index: 0, text: "{}" }), finish()], "protocol", "without a name"],
   ])("fails, keeping the text, after %j", async (ending, kind, words) => {
@@ -110,11 +121,21 @@ describe("reading Chat Completions", () => {
     expect(message.content[0].text).toBe("Hello");
   });
 
-  it("does without a finish reason given closing usage and [DONE], or a dialect that has none", async () => {
-    expect((await read([hello, usage, "[DONE]"])).stopReason).toBe("stop");
-    expect((await read([hello, "[DONE]"], { model: { compat: { supportsFinishReason: false } } })).stopReason).toBe(
-      "stop",
-    );
+  it.each([
+    ["closing usage", [usage], {}],
+    ["closing usage beside an empty delta", [{ ...usage, ...delta({ content: "" }) }], {}],
+    ["a dialect that has none", [], { provider: "snowflake" }],
+  ])("takes [DONE] without a finish reason for the end, given %s", async (_name, ending, model) => {
+    expect((await read([hello, ...ending, "[DONE]"], { model })).stopReason).toBe("stop");
+  });
+
+  it("does not let a trailing stop hide the token limit", async () => {
+    expect((await read([hello, finish("length"), finish()])).stopReason).toBe("length");
+  });
+
+  it("keeps tokens that come as numbers", async () => {
+    const tokens = [{ reasoning_content: 0 }, { content: "[" }, { content: 1 }, { content: 0 }, { content: "]" }];
+    expect((await read([...tokens.map(delta), finish()])).content).toMatchObject([{ thinking: "0" }, { text: "[10]" }]);
   });
 
   it.each([

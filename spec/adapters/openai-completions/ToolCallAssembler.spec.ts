@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { callsOf, completions, tool } from "../openai/exchange.js";
-import { finish, fragment } from "./chunks.js";
+import { delta, finish, fragment } from "./chunks.js";
 
 const read = (fragments, setup) => completions.read([...fragments.map(fragment), finish("tool_calls")], setup);
 
@@ -79,9 +79,39 @@ describe("sorting fragments into tool calls", () => {
     ["arguments under another index", [head, { index: 1, text: "" }, { ...start, index: 1 }, { ...end, index: 1 }]],
     ["the head repeated at the end", [head, start, end, head]],
     ["the whole call repeated at the end", [head, start, end, { ...head, text: '{"a":1}' }]],
+    ["{} before the arguments", [{ ...head, text: "{}" }, start, end]],
+    ["{} after the arguments", [head, start, end, { index: 0, text: "{}" }]],
+    ["whole arguments sent twice", [head, { index: 0, text: '{"a":1}' }, { index: 0, text: '{"a":1}' }]],
     ["an empty entry", [head, start, end, { index: 1, id: "", name: "", text: "" }]],
   ])("makes one call despite %s", async (_name, fragments) => {
     const { content } = await read(fragments, { tools: [tool("get_time")] });
     expect(content).toEqual([{ type: "toolCall", id: "a", name: "get_time", arguments: { a: 1 } }]);
+  });
+
+  it.each([
+    [["{}", "]"], "{}]"],
+    [['{"a":1}', '{"a":2}'], '{"a":1}{"a":2}'],
+  ])("does not make runnable arguments of %j", async (pieces, argumentsText) => {
+    const { content } = await read([head, ...pieces.map((text) => ({ index: 0, text }))]);
+    expect(content).toMatchObject([{ argumentsError: expect.any(String), argumentsText }]);
+  });
+
+  it.each([
+    [
+      "side by side",
+      [
+        ['{"a"', '{"b"'],
+        [":1}", ":2}"],
+      ],
+    ],
+    ["one after the other", [['{"a"'], [":1}"], ['{"b":2}']]],
+  ])("goes by order for calls announced together, whose bare arguments come %s", async (_name, deltas) => {
+    const heads = ["f", "g"].map((name) => ({ id: name, function: { name, arguments: "" } }));
+    const lists = [heads, ...deltas.map((pieces) => pieces.map((text) => ({ function: { arguments: text } })))];
+    const message = await completions.read([...lists.map((tool_calls) => delta({ tool_calls })), finish()]);
+    expect(callsOf(message)).toEqual([
+      ["f", { a: 1 }],
+      ["g", { b: 2 }],
+    ]);
   });
 });

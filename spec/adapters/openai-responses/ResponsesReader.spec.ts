@@ -54,6 +54,27 @@ describe("reading the Responses API", () => {
     expect(events.map(({ delta = "" }) => delta).join("")).toBe("Hello");
   });
 
+  it("keeps text that follows the end of its item", async () => {
+    const reply = [
+      text("Hel"),
+      done(0, message("Hel")),
+      text("l"),
+      text("o"),
+      completed({ output: [message("Hello")] }),
+    ];
+    expect(await read(reply)).toMatchObject({ stopReason: "stop", content: [{ text: "Hel" }, { text: "lo" }] });
+  });
+
+  it("takes a call that ends as its own results for one that the provider ran", async () => {
+    const results = { type: "search_results", results: [] };
+    const reply = [added(0, { ...call(0, '{"q":1}'), status: "completed" }), done(0, results), done(1, message("Hi"))];
+    expect(await read([...reply, completed({ output: [results, message("Hi")] })])).toMatchObject({
+      stopReason: "stop",
+      content: [{ text: "Hi" }],
+      providerBlocks: [{ data: results }],
+    });
+  });
+
   let rotations = 0;
   const withItem = (fields) => (each) => (each.item ? { ...each, item: { ...each.item, ...fields() } } : each);
   it.each([
@@ -83,7 +104,10 @@ describe("reading the Responses API", () => {
     expect(new Set(message.content.map(({ id }) => id)).size).toBe(3);
   });
 
+  const whole = { ...call(0, '{"a":1}'), status: "completed" };
   it.each([
+    ["an announcement marked completed", [added(0, whole), added(0, whole)]],
+    ["such an announcement and its repeats", [added(0, whole), args(0, whole.arguments), done(0, whole)]],
     ["the announcement", [added(0, call(0, '{"a":1}'))]],
     [
       "their done event",

@@ -4,7 +4,7 @@ import { LOOPBACK_APIS } from "rx-assistant/testing/server";
 import { lastValueFrom, toArray } from "rxjs";
 import { framed, KEY, lawfulResult, serve, vendorEvents } from "../../support/serving.js";
 
-const STOP_REASON = /"(finish_reason|finishReason|stopReason)":"|message_stop|response\.completed/;
+const STOP_REASON = /"(finish_reason|finishReason|stop_reason|stopReason)":"|response\.completed/;
 
 describe.each(LOOPBACK_APIS)("%s gives one error value", (api) => {
   const events = vendorEvents(api, text("Hel", "lo"));
@@ -122,3 +122,10 @@ describe.each(LOOPBACK_APIS)("%s gives one error value", (api) => {
     expect(message.stopReason).not.toBe("stop");
   });
 });
+
+it("gives up on a response that never ends, though its events are small", async () => {
+  const event = Buffer.from(`event: novel\ndata: ${"x".repeat(2 ** 20)}\n\n`);
+  const fetch = async () => new Response(new ReadableStream({ pull: (controller) => controller.enqueue(event) }));
+  const server = await serve("anthropic-messages", []);
+  expect((await server.call({ fetch }).result()).errorMessage).toContain("too large: over 500 MiB");
+}, 30_000);

@@ -1,5 +1,6 @@
 import { getDefaultStreamFn, stream, textOf } from "rx-assistant";
 import { failure } from "rx-assistant/testing";
+import { call, response, result } from "../../support/history.js";
 import { greeting, KEY, lawfulResult, serve } from "../../support/serving.js";
 
 const api = "openai-completions";
@@ -25,6 +26,9 @@ describe("a caller's mistake is an error value that names it", () => {
     [model, { messages: [{ role: "tool", content: "" }] }, {}, 'context.messages[0] has the role "tool"'],
     [model, { messages: [{ role: "user" }] }, {}, "context.messages[0] needs content"],
     [model, { messages: [{ role: "assistant", content: "Hi" }] }, {}, "context.messages[0] needs content"],
+    [model, { messages: [...greeting.messages, null] }, {}, 'context.messages[1] has the role "undefined"'],
+    [model, { messages: [{ role: "user", content: [{ type: "image_url" }] }] }, {}, '"image_url" block'],
+    [model, { messages: [{ role: "user", content: [{ type: "text" }] }] }, {}, "without text"],
     [model, greeting, { headers: { "x-name": "a\r\nx-injected: b" } }, 'header "x-name"'],
     [model, greeting, { apiKey: "first half\nsecond half" }, 'header "authorization"'],
   ])("%#", async (given, context, options, words) => {
@@ -110,6 +114,13 @@ describe("the request", () => {
     messages.push({ role: "user", content: "later" });
     await answer.result();
     expect(server.requests[0].bodyText).not.toContain("later");
+  });
+
+  it("takes a tool result without content for an empty one", async () => {
+    const server = await serve(api, ["Hi"]);
+    const messages = [...greeting.messages, response(server.model(api), [call("a")]), result("a", "", { content: undefined })];
+    await server.call({}, { messages }).result();
+    expect(server.requests[0].body.messages.at(-1)).toMatchObject({ role: "tool", content: "(no output)" });
   });
 
   it("folds system messages into the prompt and the tools", async () => {
