@@ -19,7 +19,7 @@ const MAX_HELD_BYTES = 64 * 1024;
 export interface ResponseConsumer {
   /** The body waits for a Promise that this returns. */
   readHead(response: ProviderResponse): unknown;
-  /** Says whether the chunk held more than keep-alives. */
+  /** Says whether the chunk moved the response on, which keep-alives after its stop reason do not. */
   readChunk(chunk: Uint8Array): boolean;
   /** No more will come; `fault` is why, if the connection broke. It throws unless the response is complete. */
   readEnd(fault?: FailureError): void;
@@ -58,6 +58,7 @@ export class Exchange implements HttpSink, Unsubscribable {
     if (this.closed) return;
     this.closed = true;
     if (this.hasEnded || !this.consumer.isComplete) return this.hangUp();
+    this.connection?.release?.();
     this.watchdog.watch(DRAIN_MS, () => this.hangUp());
   }
 
@@ -104,9 +105,9 @@ export class Exchange implements HttpSink, Unsubscribable {
     }
   }
 
-  private noteProgress(hasContent: boolean): void {
+  private noteProgress(hasMoved: boolean): void {
     if (this.closed) return;
-    if (hasContent || !this.lingering) this.watchdog.feed();
+    if (hasMoved) this.watchdog.feed();
     if (this.lingering === this.consumer.mayEnd) return;
     this.lingering = !this.lingering;
     this.watchForSilence();
@@ -126,11 +127,11 @@ export class Exchange implements HttpSink, Unsubscribable {
     if (!isPromiseLike(ready)) return;
     this.held = { chunks: [], bytes: 0 };
     Promise.resolve(ready)
-      .then(() => this.release())
+      .then(() => this.readHeld())
       .catch((error: unknown) => this.fail(error));
   }
 
-  private release(): void {
+  private readHeld(): void {
     const { chunks, end } = this.held!;
     this.held = undefined;
     this.watchdog.feed();

@@ -20,6 +20,8 @@ export interface HttpConnection {
   pause(): void;
   resume(): void;
   abort(): void;
+  /** The response is complete, so the connection is about to be free. */
+  release?(): void;
 }
 
 /** All that differs between platforms. It follows no redirect, since that could carry a key to another origin. */

@@ -1,6 +1,7 @@
 import type { Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { EnvHttpProxyAgent, type Dispatcher } from "undici";
+import { Lease } from "./Lease.js";
 import type { HttpConnection, HttpSink, Send } from "./Send.js";
 
 const DECOMPRESSORS = new Map<string | undefined, () => Transform>([
@@ -15,22 +16,31 @@ let sharedAgent: Dispatcher | undefined;
 /** Sends through undici's `dispatch`, which hands over each chunk synchronously, with no stream or Promise between. */
 export const send: Send = ({ url, headers, body }, sink, options) => {
   const dispatcher = (options.dispatcher as Dispatcher | undefined) ?? (sharedAgent ??= new EnvHttpProxyAgent());
-  const handler = new ResponseHandler(sink);
+  const { origin } = url;
+  const lease = new Lease(origin);
+  const handler = new ResponseHandler(sink, lease);
   const path = url.pathname + url.search;
-  // undici's own time-outs would cut off a model that thinks for five minutes.
-  dispatcher.dispatch(
-    { origin: url.origin, path, method: "POST", headers, body, headersTimeout: 0, bodyTimeout: 0 },
-    handler,
-  );
+  lease.begin(() => {
+    if (handler.aborted) return;
+    try {
+      // undici's own time-outs would cut off a model that thinks for five minutes.
+      dispatcher.dispatch({ origin, path, method: "POST", headers, body, headersTimeout: 0, bodyTimeout: 0 }, handler);
+    } catch (error) {
+      sink.onError(error);
+    }
+  });
   return handler;
 };
 
 class ResponseHandler implements Dispatcher.DispatchHandler, HttpConnection {
+  aborted = false;
   private controller: Dispatcher.DispatchController | undefined;
   private decompressor: Transform | undefined;
-  private aborted = false;
 
-  constructor(private readonly sink: HttpSink) {}
+  constructor(
+    private readonly sink: HttpSink,
+    private readonly lease: Lease,
+  ) {}
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
     this.controller = controller;
@@ -59,11 +69,13 @@ class ResponseHandler implements Dispatcher.DispatchHandler, HttpConnection {
   }
 
   onResponseEnd(): void {
+    this.lease.end();
     if (this.decompressor) this.decompressor.end();
     else this.sink.onEnd();
   }
 
   onResponseError(_controller: Dispatcher.DispatchController, error: Error): void {
+    this.lease.end();
     // What was received before the fault is still passed on.
     if (this.decompressor) this.decompressor.write("", () => this.sink.onError(error));
     else this.sink.onError(error);
@@ -75,6 +87,10 @@ class ResponseHandler implements Dispatcher.DispatchHandler, HttpConnection {
 
   resume(): void {
     (this.decompressor ?? this.controller)?.resume();
+  }
+
+  release(): void {
+    this.lease.offer();
   }
 
   abort(): void {

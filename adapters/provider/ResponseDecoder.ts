@@ -3,6 +3,7 @@ import { isJsonObject, tryParseJson } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import { hasFailed } from "../../lib/messages.js";
 import type { ProviderResponse } from "../../lib/request.js";
+import { stringifyParsed } from "../../lib/stringifyParsed.js";
 import type { ResponseConsumer } from "../http/Exchange.js";
 import { SseDecoder } from "../http/SseDecoder.js";
 import { EventParser } from "./EventParser.js";
@@ -15,6 +16,7 @@ const MAX_EVENT_MIB = 24;
 /** Bounds all that a reader keeps beside the message, such as signatures and sources. */
 const MAX_RESPONSE_MIB = 500;
 const MAX_ERROR_BYTES = MIB;
+const OPENING_TAG = "<".charCodeAt(0);
 
 /** Decides what a response is (a stream, one JSON body, an error or something else) and hands it to the adapter. */
 export class ResponseDecoder implements ResponseConsumer {
@@ -38,7 +40,8 @@ export class ResponseDecoder implements ResponseConsumer {
   }
 
   get mayEnd(): boolean {
-    return this.isRefusal || this.reader.mayEnd === true;
+    const isPage = this.body?.[0]?.[0] === OPENING_TAG;
+    return this.isRefusal || isPage || this.reader.mayEnd === true;
   }
 
   get isComplete(): boolean {
@@ -47,13 +50,8 @@ export class ResponseDecoder implements ResponseConsumer {
 
   readHead(response: ProviderResponse): unknown {
     const { status, headers } = (this.response = response);
-    const type = headers["content-type"] ?? "";
     this.isRefusal = status < 200 || status >= 300;
-    if (!this.isRefusal && !(this.adapter.createDecoder ? /json|html|plain/i : /html/i).test(type)) {
-      this.frames =
-        this.adapter.createDecoder?.((data, name) => this.readFrame(data, name)) ??
-        new SseDecoder(({ data, event }) => this.readFrame(data, event));
-    }
+    if (!this.isRefusal) this.frames = this.createFrames(headers["content-type"] ?? "");
     return this.call.options.onResponse?.(response, this.call.model);
   }
 
@@ -63,8 +61,9 @@ export class ResponseDecoder implements ResponseConsumer {
     if (this.isRefusal && this.bytesSinceEvent > MAX_ERROR_BYTES) throw this.refusal();
     if (this.bytesSinceEvent > MAX_EVENT_MIB * MIB) throw tooLarge(`${MAX_EVENT_MIB} MiB without a whole event`);
     if ((this.bytes += chunk.length) > MAX_RESPONSE_MIB * MIB) throw tooLarge(`${MAX_RESPONSE_MIB} MiB`);
+    const atStopReason = this.reader.mayEnd && this.builder.message;
     this.frames?.push(chunk);
-    return this.isRefusal || this.bytesSinceEvent === 0;
+    return !atStopReason || this.builder.message !== atStopReason;
   }
 
   readEnd(fault?: FailureError): void {
@@ -77,6 +76,14 @@ export class ResponseDecoder implements ResponseConsumer {
     const stray = this.frames instanceof SseDecoder && !this.builder.ended && tryParseJson(this.frames.strayText);
     if (isJsonObject(stray) && stray.error) throw providerError(stray);
     this.readLast("eof");
+  }
+
+  /** Text that is not SSE is harmless to its decoder, so the label counts only where the frames are of another kind. */
+  private createFrames(contentType: string): FrameDecoder | undefined {
+    const { adapter } = this;
+    if (!adapter.createDecoder) return new SseDecoder(({ data, event }) => this.readFrame(data, event));
+    if (/\/(json|html|plain)/i.test(contentType)) return undefined;
+    return adapter.createDecoder((data, name) => this.readFrame(data, name));
   }
 
   private readFrame(data: string, name: string | undefined): void {
@@ -118,7 +125,9 @@ export class ResponseDecoder implements ResponseConsumer {
     if (text.trim() === "") throw new FailureError("network", "The stream ended early: the response was empty.");
     if (/^\s*(:|event:|id:|retry:)/.test(text)) throw endedEarly();
     const type = this.response?.headers["content-type"] ?? "a body of no stated type";
-    throw new FailureError("protocol", `Expected a stream of events, but got ${type}: ${visibleText(text)}`);
+    // JSON is written anew, since escapes would hide a key from redaction.
+    const shown = visibleText(body === undefined ? text : stringifyParsed(body));
+    throw new FailureError("protocol", `Expected a stream of events, but got ${type}: ${shown}`);
   }
 
   private refusal(): FailureError {

@@ -1,4 +1,3 @@
-import { describeError, FailureError, failureOf } from "../../lib/failure.js";
 import type { HttpRequest } from "../http/Send.js";
 
 const MAX_MESSAGE_LENGTH = 4000;
@@ -21,20 +20,18 @@ export class Secrets {
     this.requests.push({ url, headers });
   }
 
-  /** The error as it may be shown: without credentials, and of a bounded length. */
-  redact(error: unknown): FailureError {
+  /** Text as it may be shown: without credentials, and of a bounded length. */
+  redact(text: string): string {
     const named = this.requests.flatMap(({ url, headers }) => [...Object.entries(headers), ...url.searchParams]);
     const values = named.filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value.replace(/^\w+ /, ""));
     const forms = [...this.values, ...values].flatMap((value) => [value, encodeURIComponent(value.toWellFormed())]);
-    let message = describeError(error);
+    let message = text;
     for (const secret of forms.sort((a, b) => b.length - a.length)) {
       if (secret.length >= DISTINCTIVE_LENGTH) message = message.replaceAll(secret, "[redacted]");
       else if (secret) message = message.replace(wholeWord(secret), "[redacted]");
     }
     // Cut only now, or the start of a key could be left.
-    if (message.length > MAX_MESSAGE_LENGTH) message = `${message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed()}…`;
-    const failure = failureOf(error);
-    return new FailureError(failure.kind, message, failure);
+    return message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed()}…` : message;
   }
 }
 

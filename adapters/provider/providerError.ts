@@ -1,6 +1,7 @@
 import { FailureError, type FailureKind } from "../../lib/failure.js";
 import { isJsonObject, tryParseJson, type JsonObject } from "../../lib/json.js";
 import type { ProviderResponse } from "../../lib/request.js";
+import { stringifyParsed } from "../../lib/stringifyParsed.js";
 
 /** Only the start of a message is searched, which bounds the cost of the patterns. */
 const SEARCHED_LENGTH = 4000;
@@ -85,7 +86,7 @@ function messageOf(error: JsonObject): string {
   const upstream = isJsonObject(error.metadata) ? error.metadata.raw : undefined;
   return [said, upstream]
     .filter(Boolean)
-    .map((part) => (isText(part) ? part : JSON.stringify(part)))
+    .map((part) => (isText(part) ? part : stringifyParsed(part)))
     .join(": ");
 }
 

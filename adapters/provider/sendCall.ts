@@ -45,7 +45,9 @@ export function sendCall(
     const delay = mayRetry ? retryDelay(failure, attempts, { maxAttempts: options.maxRetries }) : undefined;
     if (delay !== undefined) return lifetime.add(timer(delay).subscribe(attempt));
     const advice = failure.kind === "auth" && sentNoKey ? ` (${missingKeyAdvice(model.provider)})` : "";
-    builder.fail(secrets.redact(new FailureError(failure.kind, describeError(error) + advice, failure)));
+    const { rawStopReason } = builder.message;
+    builder.update({ rawStopReason: rawStopReason && secrets.redact(rawStopReason) });
+    builder.fail(new FailureError(failure.kind, secrets.redact(describeError(error) + advice), failure));
   }
 
   void attempt();

@@ -66,6 +66,17 @@ describe.each([
     expect((await lawfulResult(server.call())).errorMessage).toBe("HTTP 502: Bad Gateway");
   });
 
+  it("names a page that never ends", async () => {
+    const server = await start({ headers: { "content-type": "text/html" }, body: "<h1>Sign in</h1>", ending: "stall" });
+    expect((await lawfulResult(server.call())).errorMessage).toContain("text/html: Sign in");
+  });
+
+  it("reads a stream that is labelled as a page", async () => {
+    const body = framed(api, vendorEvents(api, "Hi"));
+    const server = await start({ headers: { "content-type": "text/html" }, body });
+    expect(textOf(await lawfulResult(server.call()))).toBe("Hi");
+  });
+
   it("refuses a line that never ends", async () => {
     const server = await start({ body: ["data: ", ...Array(100).fill("é".repeat(MIB / 2))] });
     expect((await lawfulResult(server.call())).errorMessage).toContain("too large");
@@ -175,6 +186,32 @@ describe("retrying", () => {
     const onResponse = () => void setTimeout(() => controller.abort(), 100);
     const message = await server.call({ maxRetries: 2, signal: controller.signal, onResponse }).result();
     expect([message.stopReason, server.requests.length]).toEqual(["aborted", 1]);
+  });
+});
+
+describe("a request that follows a response at once", () => {
+  const whole = framed(api, vendorEvents(api, "Hi"));
+
+  it("uses the same connection", async () => {
+    const server = await serve(api, () => ({ body: whole }));
+    for (let count = 0; count < 5; count++) await server.call().result();
+    expect(server.connections).toBe(1);
+  });
+
+  it("does not wait for a connection that the server leaves open", async () => {
+    const server = await serve(api, [{ body: whole, ending: "stall" }, "Again"]);
+    await server.call().result();
+    expect(textOf(await server.call().result())).toBe("Again");
+  });
+
+  it("is not sent if it is aborted while it waits its turn", async () => {
+    const server = await serve(api, [{ body: whole, ending: "stall" }, "Again"]);
+    await server.call().result();
+    const controller = new AbortController();
+    setImmediate(() => controller.abort());
+    expect((await server.call({ signal: controller.signal }).result()).stopReason).toBe("aborted");
+    await server.requests[0].closed;
+    expect(server.requests).toHaveLength(1);
   });
 });
 

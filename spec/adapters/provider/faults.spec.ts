@@ -123,6 +123,24 @@ describe.each(LOOPBACK_APIS)("%s gives one error value", (api) => {
   });
 });
 
+it.each([
+  ["behind JSON escapes", { body: `{"note":"${KEY.replaceAll("-", "\\u002d")}"}` }],
+  ["as a stop reason", { events: [{ choices: [{ delta: {}, finish_reason: KEY }] }] }],
+])("hides a key that is echoed %s", async (_name, response) => {
+  const message = await (await serve("openai-completions", [response])).call().result();
+  expect(message.errorMessage).toContain("[redacted]");
+  expect(JSON.stringify(message)).not.toContain(KEY);
+});
+
+it("is not held after the stop reason by events that add nothing", async () => {
+  const api = "openai-completions";
+  const answer = framed(api, [{ choices: [{ delta: { content: "Hi" }, finish_reason: "stop" }] }]);
+  const server = await serve(api, [
+    { body: [answer, ...Array(600).fill('data: {"choices":[]}\n\n')], intervalMs: 100 },
+  ]);
+  expect((await lawfulResult(server.call())).stopReason).toBe("stop");
+});
+
 it("gives up on a response that never ends, though its events are small", async () => {
   const event = Buffer.from(`event: novel\ndata: ${"x".repeat(2 ** 20)}\n\n`);
   const fetch = async () => new Response(new ReadableStream({ pull: (controller) => controller.enqueue(event) }));
