@@ -5,9 +5,8 @@ import type { ProviderResponse, StreamOptions, WhenReady } from "../../lib/reque
 import { isPromiseLike } from "../../lib/whenReady.js";
 import type { HttpConnection, HttpRequest, HttpSink } from "./Send.js";
 import { send as sendWithFetch } from "./sendWithFetch.js";
-import { Watchdog } from "./Watchdog.js";
+import { DEFAULT_IDLE_TIMEOUT_MS, Watchdog } from "./Watchdog.js";
 
-const DEFAULT_IDLE_TIMEOUT_MS = 10 * 60 * 1000;
 /** The wait for what may follow a response that could be complete, such as its usage. */
 const LINGER_MS = 1300;
 /** The wait for the end of a complete response, which lets its connection be used again. */

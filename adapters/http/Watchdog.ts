@@ -1,3 +1,6 @@
+/** How long a provider may be silent, unless the caller says otherwise. */
+export const DEFAULT_IDLE_TIMEOUT_MS: number = 10 * 60 * 1000;
+
 const TICKS = 10;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 

@@ -3,16 +3,13 @@ import type { StreamFn } from "../../lib/AssistantMessageEventStream.js";
 import type { AssistantMessageEvent } from "../../lib/events.js";
 import { describeError, FailureError, failureOf } from "../../lib/failure.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
-import type { HttpRequest } from "../http/Send.js";
-import { Watchdog } from "../http/Watchdog.js";
+import { DEFAULT_IDLE_TIMEOUT_MS, Watchdog } from "../http/Watchdog.js";
 import type { ProviderCall } from "../provider/ProviderAdapter.js";
 import { Secrets } from "../provider/Secrets.js";
 import { streamCall } from "../provider/streamCall.js";
 import { piError } from "./piError.js";
 import { PiReader } from "./PiReader.js";
 import { toPiContext, toPiModel } from "./piRequest.js";
-
-const DEFAULT_IDLE_TIMEOUT_MS = 10 * 60 * 1000;
 
 /** One of Pi's stream functions, such as `streamSimple`. The types are loose so that any version of Pi fits. */
 export type PiStreamFn = (
@@ -52,8 +49,7 @@ function callPi(piStream: PiStreamFn, call: ProviderCall, builder: MessageBuilde
       const apiKey = typeof key === "function" ? await key() : key;
       if (subscriber.closed) return;
       secrets.add(apiKey ?? "");
-      const headers = Object.entries({ ...call.model.headers, ...others.headers }).filter(([, value]) => value);
-      secrets.addFrom({ url: new URL("about:blank"), headers: Object.fromEntries(headers), body: "" } as HttpRequest);
+      secrets.addFrom({ ...call.model.headers, ...others.headers });
       const { signal } = controller;
       const options = { ...others, apiKey, signal, reasoning: reasoning === "off" ? undefined : reasoning };
       const reader = new PiReader(builder);
@@ -71,7 +67,9 @@ function callPi(piStream: PiStreamFn, call: ProviderCall, builder: MessageBuilde
     );
     read().catch((error: unknown) => {
       if (subscriber.closed) return;
-      subscriber.error(secrets.redact(failureOf(error).kind === "unknown" ? piError(describeError(error)) : error));
+      subscriber.error(
+        secrets.redactError(failureOf(error).kind === "unknown" ? piError(describeError(error)) : error),
+      );
     });
     return () => {
       watchdog.stop();

@@ -1,4 +1,5 @@
-import type { HttpRequest } from "../http/Send.js";
+import { describeError, FailureError, failureOf } from "../../lib/failure.js";
+import type { StreamOptions } from "../../lib/request.js";
 
 const MAX_MESSAGE_LENGTH = 4000;
 /** A shorter key, such as a local server's placeholder, is also part of ordinary words. */
@@ -7,7 +8,7 @@ const SECRET_NAME = /auth|key|token|secret|cookie|password|^sig/i;
 
 /** The credentials of one call, remembered so that no error message repeats them. */
 export class Secrets {
-  private readonly requests: Omit<HttpRequest, "body">[] = [];
+  private readonly requests: { readonly headers: StreamOptions["headers"]; readonly url?: URL }[] = [];
   private readonly values: string[] = [];
 
   /** Remembers credentials. */
@@ -16,14 +17,25 @@ export class Secrets {
   }
 
   /** Remembers the credentials in a request's headers and query. */
-  addFrom({ url, headers }: HttpRequest): void {
-    this.requests.push({ url, headers });
+  addFrom(headers: StreamOptions["headers"], url?: URL): void {
+    this.requests.push({ headers, url });
+  }
+
+  /** A thrown value as it may be shown, with `advice` after its message. */
+  redactError(error: unknown, advice = ""): FailureError {
+    const failure = failureOf(error);
+    return new FailureError(failure.kind, this.redact(describeError(error) + advice), failure);
   }
 
   /** Text as it may be shown: without credentials, and of a bounded length. */
   redact(text: string): string {
-    const named = this.requests.flatMap(({ url, headers }) => [...Object.entries(headers), ...url.searchParams]);
-    const values = named.filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value.replace(/^\w+ /, ""));
+    const named = this.requests.flatMap(({ url, headers }) => [
+      ...Object.entries(headers ?? {}),
+      ...(url?.searchParams ?? []),
+    ]);
+    const values = named
+      .filter(([name]) => SECRET_NAME.test(name))
+      .map(([, value]) => `${value ?? ""}`.replace(/^\w+ /, ""));
     const forms = [...this.values, ...values].flatMap((value) => [value, encodeURIComponent(value.toWellFormed())]);
     let message = text;
     for (const secret of forms.sort((a, b) => b.length - a.length)) {

@@ -40,7 +40,7 @@ export async function authorize(
     ...request,
     headers: mergeHeaders(request.headers, credentials, model.headers, options.headers),
   };
-  secrets.addFrom(authorized);
+  secrets.addFrom(authorized.headers, authorized.url);
   if (!hasCredentials(authorized) && isVendorUrl(model.provider, request.url)) {
     throw new FailureError("auth", missingKeyAdvice(model.provider));
   }

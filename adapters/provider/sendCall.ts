@@ -1,6 +1,6 @@
 import { Subscription, timer } from "rxjs";
 import { retryDelay } from "../../lib/backoff.js";
-import { describeError, FailureError, failureOf } from "../../lib/failure.js";
+import { failureOf } from "../../lib/failure.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { WhenReady } from "../../lib/request.js";
 import { Exchange } from "../http/Exchange.js";
@@ -47,7 +47,7 @@ export function sendCall(
     const advice = failure.kind === "auth" && sentNoKey ? ` (${missingKeyAdvice(model.provider)})` : "";
     const { rawStopReason } = builder.message;
     builder.update({ rawStopReason: rawStopReason && secrets.redact(rawStopReason) });
-    builder.fail(new FailureError(failure.kind, secrets.redact(describeError(error) + advice), failure));
+    builder.fail(secrets.redactError(error, advice));
   }
 
   void attempt();
