@@ -5,7 +5,6 @@ import { thinking, toolCall } from "../testing/script.js";
 import { UsageError } from "./errors.js";
 import { HELP, parseFlags, type Flags } from "./flags.js";
 import type { Host } from "./Host.js";
-import { loadTools } from "./loadTools.js";
 import { sessionOptionsOf } from "./openSession.js";
 import { answerOnce } from "./runCommand.js";
 import { runProcess } from "./runProcess.js";
@@ -51,9 +50,8 @@ No key is used. For a real model: npm start -- --provider NAME --model ID, or --
 });
 
 async function demonstrate(flags: Flags, host: Host, notice: string): Promise<void> {
-  const tools = [weather, ...(await loadTools(flags.tools))];
-  const options = { ...(await sessionOptionsOf(flags, host)), tools };
+  const options = await sessionOptionsOf(flags, host);
   const layers = "provider stream → toAgentEvents → toSessionEvents → throttleRender → terminal";
   if (!flags.mode) host.stdout.write(`${layers}\n${notice}\n`);
-  await answerOnce(flags, host, options, flags.prompt || PROMPT);
+  await answerOnce(flags, host, { ...options, tools: [weather, ...options.tools!] }, flags.prompt || PROMPT);
 }

@@ -7,14 +7,16 @@ import { whenDrained } from "../terminal/output.js";
 import { chooseModel, keyFor, lacksServerKey, requireKey, SERVER_KEY } from "./chooseModel.js";
 import type { Flags } from "./flags.js";
 import type { Host } from "./Host.js";
+import { loadTools } from "./loadTools.js";
 
-/** The options of the session that the flags describe, but for its tools. Throws if there can be none. */
+/** The options of the session that the flags describe. Throws if there can be none. */
 export async function sessionOptionsOf(flags: Flags, host: Host): Promise<SessionOptions> {
   const model = await chooseModel(flags);
   // An RPC client may set another model before its first prompt.
   if (flags.mode !== "rpc") requireKey(flags, model);
   return {
     model,
+    tools: await loadTools(flags.tools),
     streamFn: stream,
     systemPrompt: flags.system,
     thinkingLevel: flags.thinking,

@@ -1,7 +1,6 @@
 import { format, parse } from "node:path";
 import { Observable, startWith, tap } from "rxjs";
 import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
-import type { AgentTool } from "../../lib/tools.js";
 import type { SessionOptions } from "../../operators/session/options.js";
 import type { Session } from "../../operators/session/Session.js";
 import { NO_APPROVER } from "../rpc/denyApprovals.js";
@@ -18,8 +17,8 @@ import { readPrompt } from "./readPrompt.js";
  * Does what the flags ask, and throws what should be told on stderr.
  * Each mode loads its own consumer, which keeps start-up short.
  */
-export async function runCommand(flags: Flags, host: Host, tools: readonly AgentTool[]): Promise<void> {
-  const options = { ...(await sessionOptionsOf(flags, host)), tools };
+export async function runCommand(flags: Flags, host: Host): Promise<void> {
+  const options = await sessionOptionsOf(flags, host);
   if (flags.mode === "rpc") return serve(flags, host, options);
   if (!flags.mode && host.stdin.isTTY && isScreen(host.stdout)) return chat(flags, host, options);
   return answerOnce(flags, host, options, await readPrompt(flags.prompt, host));

@@ -20,7 +20,7 @@ async function run(args, input: string | Buffer = "") {
     signal: new AbortController().signal,
     logs$: NEVER,
   };
-  await runCommand(parseFlags(["--base-url", `${server.url}/v1`, ...args]), host, []);
+  await runCommand(parseFlags(["--base-url", `${server.url}/v1`, ...args]), host);
   return { stdout, stderr };
 }
 
