@@ -9,11 +9,12 @@ import { stripVTControlCharacters } from "node:util";
 import { lastValueFrom, toArray } from "rxjs";
 import { startLoopback } from "../dist/esm/adapters/loopback/index.js";
 import { printJson, renderToTerminal, RpcHandler, serveRpc } from "../dist/esm/adapters/node/index.js";
-import { readLines, TOO_LONG } from "../dist/esm/adapters/rpc/readLines.js";
-import { TerminalView } from "../dist/esm/adapters/terminal/TerminalView.js";
+import { readLines, TOO_LONG } from "../build/adapters/rpc/readLines.js";
+import { TerminalView } from "../build/adapters/terminal/TerminalView.js";
 import { createFaux, toolCall } from "../dist/esm/adapters/testing/index.js";
 import { createSession, toAgentEvents } from "../dist/esm/index.js";
-import { EMPTY_STATE } from "../dist/esm/lib/sessionState.js";
+import { EMPTY_STATE } from "../build/lib/sessionState.js";
+import { cpuMs, median, printHead, printRow } from "./measure.mjs";
 
 const RUNS = 5;
 const SCREEN = { isTTY: true, columns: 100, rows: 30 };
@@ -22,16 +23,8 @@ process.env.TERM = "xterm";
 
 const fill = (unit, size) => unit.repeat(size / unit.length + 1).slice(0, size - END.length) + END;
 const prose = (size) => fill(`${"The quick brown fox jumps over the lazy dog. ".repeat(6)}\n\n`, size);
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const compare = (name, [small, large], unit) =>
-  row(name, `${small.toFixed(1)} ${unit}`, `${large.toFixed(1)} ${unit}`, `${(large / small).toFixed(2)}x`);
-
-function table(...headings) {
-  console.log();
-  row(...headings);
-  row(...headings.map(() => "---"));
-}
+  printRow(name, `${small.toFixed(1)} ${unit}`, `${large.toFixed(1)} ${unit}`, `${(large / small).toFixed(2)}x`);
 
 function eventsOf(content) {
   const { model, streamFn } = createFaux({ responses: [content], chunkSize: 20 });
@@ -63,7 +56,7 @@ async function stalledReader(mode) {
   }
   assert.deepEqual([received, (await exited)[0]], [100e6, 0]);
   await server.close();
-  row(`\`--mode ${mode}\``, ...resident, `${(sent / 1e6).toFixed(1)} MB`);
+  printRow(`\`--mode ${mode}\``, ...resident, `${(sent / 1e6).toFixed(1)} MB`);
 }
 
 const MODES = {
@@ -90,11 +83,11 @@ async function runMode(mode, size) {
     sawEnd ||= chunk.includes(END);
     done();
   };
-  const before = process.cpuUsage();
+  const before = cpuMs();
   await mode(createSession({ model, streamFn, compaction: false }), new Writable({ write }));
-  const { user, system } = process.cpuUsage(before);
+  const ms = cpuMs() - before;
   assert.ok(sawEnd && bytes >= size * 0.95);
-  return { ms: (user + system) / 1000, bytes };
+  return { ms, bytes };
 }
 
 /** Draws a frame for each delta of 20 characters. Gives the bytes of all, and the time of the last 50 deltas' frames. */
@@ -121,7 +114,7 @@ async function measure(sizes, run) {
   return figures.map(median);
 }
 
-table("Growth with the answer", "20 KB", "200 KB", "Ratio");
+printHead("Growth with the answer", "20 KB", "200 KB", "Ratio");
 const SIZES = [20_000, 200_000];
 compare("JSON written", await measure(SIZES, async (size) => (await runMode(MODES.JSON, size)).bytes / 1000), "KB");
 compare(
@@ -137,7 +130,7 @@ for (const [name, mode] of Object.entries(MODES)) {
   );
 }
 
-table("One frame", "At 2 KB", "At 200 KB", "Ratio");
+printHead("One frame", "At 2 KB", "At 200 KB", "Ratio");
 const FRAMES = {
   Prose: (size) => drawFrames(prose(size)),
   "One endless line": (size) => drawFrames(fill("x", size)),
@@ -150,5 +143,5 @@ for (const [name, draw] of Object.entries(FRAMES)) {
   compare(name, await measure([2000, 200_000], async (size) => (await draw(size)).microseconds), "µs");
 }
 
-table("A stalled reader, on a 100 MB answer", "Resident after 1 s", "After 4 s", "Sent by the server");
+printHead("A stalled reader, on a 100 MB answer", "Resident after 1 s", "After 4 s", "Sent by the server");
 for (const mode of ["json", "rpc"]) await stalledReader(mode);
