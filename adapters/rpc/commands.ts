@@ -3,7 +3,7 @@ import type { Session } from "../../operators/session/Session.js";
 import type { RpcCommand } from "./RpcCommand.js";
 
 /** Carries out a command, and gives the `data` of its response. To fail, it throws. */
-export type CommandRunner = (session: Session, command: RpcCommand) => unknown;
+type CommandRunner = (session: Session, command: RpcCommand) => unknown;
 
 const QUEUE_MODES = ["all", "one-at-a-time"] as const;
 

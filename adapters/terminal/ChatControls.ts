@@ -6,7 +6,7 @@ import { LOOKS } from "./style.js";
 import type { TerminalView } from "./TerminalView.js";
 
 /** What keys ask of the terminal itself. */
-export interface TerminalActions {
+interface TerminalActions {
   leave(): void;
   suspend(): void;
   clearScreen(): void;

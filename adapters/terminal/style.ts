@@ -1,7 +1,7 @@
 const CODES = { plain: "", bold: "1", dim: "2", red: "31", green: "32", yellow: "33", cyan: "36" } as const;
 
 /** How a piece of text is shown. */
-export type Style = keyof typeof CODES;
+type Style = keyof typeof CODES;
 
 /** Gives safe text a style. */
 export type Paint = (style: Style, text: string) => string;

@@ -59,6 +59,7 @@ export const FAUX_MODEL: Model = { id: "faux", api: "faux", provider: "faux", ba
 export function createFaux({ responses, model, ...pacing }: FauxOptions): Faux {
   const requests: FauxRequest[] = [];
   const plan = createPlanner(pacing);
+  const lengthOf = createCounter();
 
   const streamFn: StreamFn = (model, context, options = {}) =>
     buildStream(
@@ -73,7 +74,7 @@ export function createFaux({ responses, model, ...pacing }: FauxOptions): Faux {
         requests.push(request);
 
         const player = new Player(builder, whenReady, options.idleTimeoutMs);
-        const play = (response: ScriptedResponse) => player.play(plan(response, lengthOf(context)));
+        const play = (response: ScriptedResponse) => player.play(plan(response, lengthOf(received)));
         const response = responseTo(responses, request);
         if (isPromiseLike(response)) player.after(response, play);
         else play(response);
@@ -88,8 +89,17 @@ export function createFaux({ responses, model, ...pacing }: FauxOptions): Faux {
   return { model: { ...FAUX_MODEL, ...model }, streamFn, requests };
 }
 
-function lengthOf({ systemPrompt = "", messages }: Context): number {
-  return messages.reduce((sum, message) => sum + textOf(message).length, systemPrompt.length);
+/** Counts the characters of each context in turn. The messages that it shares with the one before are not read again. */
+function createCounter(): (context: Context) => number {
+  let previous: Context["messages"] = [];
+  const totals = [0];
+  return ({ systemPrompt = "", messages }) => {
+    let index = 0;
+    while (index < messages.length && messages[index] === previous[index]) index++;
+    for (; index < messages.length; index++) totals[index + 1] = totals[index]! + textOf(messages[index]!).length;
+    previous = messages;
+    return systemPrompt.length + totals[index]!;
+  };
 }
 
 class Player {

@@ -15,7 +15,7 @@ export interface ReplyHeader {
 }
 
 /** Why a reply ends, short of an error. */
-export type Finish = DoneReason | "filtered";
+type Finish = DoneReason | "filtered";
 
 /** Gives the vendor's events for each step of one reply. */
 export interface ReplyEncoder {

@@ -4,7 +4,7 @@ import { hasMadeUpUsage } from "./diagrams.js";
 import { symbolIfEvent } from "./symbols.js";
 
 /** The first place at which a value is not as expected, and what each side has there. */
-export interface Difference {
+interface Difference {
   /** Such as `.content[0].text`. It is empty if the values differ as a whole. */
   readonly path: string;
   readonly actual: unknown;

@@ -3,7 +3,7 @@ import type { AnyEvent } from "../../../lib/anyEvent.js";
 import { isEvent } from "../layers.js";
 
 /** The marble for each type of event. A capital opens what its small letter closes. */
-export const SYMBOLS: Readonly<Record<Exclude<AnyEvent["type"], "message_update">, string>> = {
+const SYMBOLS: Readonly<Record<Exclude<AnyEvent["type"], "message_update">, string>> = {
   start: "s",
   text_start: "[",
   text_delta: "w",
@@ -51,7 +51,7 @@ export const MEANINGS: ReadonlyMap<string, string> = new Map([
 ]);
 
 /** An event's marble. A `message_update` has that of the event inside it, and a message that of its role or fate. */
-export function symbolOf(event: AnyEvent): string {
+function symbolOf(event: AnyEvent): string {
   if (event.type === "message_update") return symbolOf(event.assistantMessageEvent);
   if (event.type === "error" && event.reason === "aborted") return "b";
   if (event.type === "message_start") return roleSymbol(event.message);

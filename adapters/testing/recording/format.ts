@@ -3,7 +3,7 @@ import type { WireRecord } from "../../wire/records.js";
 import { isEvent } from "../layers.js";
 
 /** The records of a run, each with its time in milliseconds from the subscription. */
-export interface Recording {
+interface Recording {
   readonly entries: readonly { readonly at: number; readonly event: WireRecord; readonly line: number }[];
   readonly endsAt: number;
 }

@@ -42,6 +42,16 @@ describe("createFaux", () => {
     expect(requests[0].context).toEqual(context);
   });
 
+  it("counts the input of each request, whether its history has grown, changed or shrunk", async () => {
+    const { model, streamFn } = createFaux({ responses: () => "Hello" });
+    const [a, b, c] = [4, 40, 400].map((length) => ({ role: "user", content: "x".repeat(length) }));
+    const inputs = [];
+    for (const messages of [[a], [a, b, c], [a, a, c], [a, a], [], [c]]) {
+      inputs.push((await streamFn(model, { messages }).result()).usage.input);
+    }
+    expect(inputs).toEqual([1, 111, 102, 2, 0, 100]);
+  });
+
   it("names a block that is not one", async () => {
     expect((await play([null]).result()).errorMessage).toContain("block 0 is not text");
   });
