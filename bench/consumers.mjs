@@ -90,7 +90,7 @@ async function runMode(mode, size) {
   return { ms, bytes };
 }
 
-/** Draws a frame for each delta of 20 characters. Gives the bytes of all, and the time of the last 50 deltas' frames. */
+/** Draws a frame for each delta of 20 characters. Gives the bytes of all, and the median time of the last 50 frames. */
 async function drawFrames(content, messages = []) {
   const events = await eventsOf(content);
   const view = new TerminalView(SCREEN, { ...EMPTY_STATE, messages });
@@ -103,7 +103,7 @@ async function drawFrames(content, messages = []) {
     if (event.assistantMessageEvent?.delta) times.push(performance.now() - start);
   }
   assert.ok(stripVTControlCharacters(written).replace(/\s/g, "").includes(END));
-  return { bytes: Buffer.byteLength(written), microseconds: (times.slice(-50).reduce((a, b) => a + b) * 1000) / 50 };
+  return { bytes: Buffer.byteLength(written), microseconds: median(times.slice(-50)) * 1000 };
 }
 
 /** The median of a figure at each size, after a run to warm up. */
