@@ -1,4 +1,5 @@
-import type { Observable } from "rxjs";
+import { tap, type Observable } from "rxjs";
+import type { AnyEvent } from "../../lib/anyEvent.js";
 import { EMPTY_STATE, type SessionState } from "../../lib/sessionState.js";
 import { showView, type ViewOptions } from "./showView.js";
 import { TerminalView } from "./TerminalView.js";
@@ -19,5 +20,11 @@ export interface RenderOptions extends ViewOptions {
  */
 export function renderToTerminal(events$: Observable<ViewEvent>, options: RenderOptions = {}): Promise<void> {
   const view = new TerminalView(options.output ?? process.stdout, { ...EMPTY_STATE, ...options.initial });
-  return showView(view, events$, options);
+  return showView(view, events$.pipe(tap<ViewEvent>(refuseProviderEvent)), options);
+}
+
+// With no types to stop it, a provider's stream would be paid for and show nothing.
+function refuseProviderEvent({ type }: AnyEvent): void {
+  if (type !== "start" && type !== "error") return;
+  throw new TypeError("renderToTerminal takes agent or session events. Pipe this stream through toAgentEvents().");
 }

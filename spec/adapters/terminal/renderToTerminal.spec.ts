@@ -1,5 +1,5 @@
-import { filter, finalize, lastValueFrom, NEVER, of, skip, startWith, Subject, throwError, toArray } from "rxjs";
-import { createFaux, cutAfter, stall, text, thinking, toolCall } from "rx-assistant/testing";
+import { filter, finalize, from, lastValueFrom, NEVER, of, skip, startWith, Subject, throwError, toArray } from "rxjs";
+import { createFaux, cutAfter, eventsOf, stall, text, thinking, toolCall } from "rx-assistant/testing";
 import { renderToTerminal } from "../../../adapters/terminal/renderToTerminal.js";
 import { TerminalView } from "../../../adapters/terminal/TerminalView.js";
 import { EMPTY_STATE } from "../../../lib/sessionState.js";
@@ -223,4 +223,9 @@ Blue.
     expect(frames.length).toBeGreaterThan(1000);
     expect(Math.max(...frames.map((frame) => frame.length))).toBeLessThan(300);
   });
+});
+
+it.each(["s[w]d", "e"])("says what the provider's stream %s lacks, rather than show nothing", async (diagram) => {
+  const shown = renderToTerminal(from(eventsOf("stream", diagram)), { output: new FakeTerminal() });
+  await expect(shown).rejects.toThrow("toAgentEvents()");
 });
