@@ -135,7 +135,7 @@ function openFile(size) {
 
 const SHAPES = {
   deltas: [10_000, (size) => ["word".repeat(size)]],
-  "blocks in a message": [500, (size) => [times(size, () => "word")]],
+  "blocks in a message": [1000, (size) => [times(size, () => "word")]],
   "parallel calls": [200, (size) => [calls(size), "Done"]],
   turns: [200, (size) => [...calls(size), "Done"]],
 };
