@@ -30,11 +30,15 @@ export function toAgUiEvents(options: AgUiOptions): OperatorFunction<AnyEvent, A
     defer(() => {
       const writer = new AgUiWriter(options);
       return source.pipe(
-        toSteps(options),
+        toSteps(options, callIdsIn(options.messages)),
         mergeMap((step) => writer.write(step)),
         startWith<AgUiEvent>({ type: "RUN_STARTED", threadId, runId }),
       );
     });
+}
+
+function callIdsIn(messages: readonly Pick<AgUiMessage, "toolCalls">[] = []): string[] {
+  return messages.flatMap(({ toolCalls }) => toolCalls ?? []).map(({ id }) => id);
 }
 
 interface AgUiMessage {
@@ -42,7 +46,7 @@ interface AgUiMessage {
   readonly role: string;
   readonly toolCallId?: string;
   content?: string;
-  toolCalls?: object[];
+  toolCalls?: { readonly id: string; readonly [field: string]: unknown }[];
 }
 
 class AgUiWriter {

@@ -2,18 +2,22 @@ import { defer, mergeMap, pipe, type OperatorFunction } from "rxjs";
 import type { ToolEndEvent, ToolUpdateEvent } from "../../lib/agentEvents.js";
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import type { BlockEvent } from "../../lib/events.js";
-import type { AssistantContent, AssistantMessage } from "../../lib/messages.js";
+import { hasFailed, type AssistantContent, type AssistantMessage } from "../../lib/messages.js";
 import type { AgentSessionEvent, AgentSettledEvent } from "../../lib/sessionEvents.js";
 import { blockAt } from "../../lib/snapshots.js";
 import { toClientEvents, type ErrorReporter } from "../runs/toClientEvents.js";
+import { textIn } from "../wire/records.js";
+
+/** `toolCallId` is the id that the client knows, and `approvalId` the one that `requestApproval` was given. */
+export type CallStep<T> = T & { readonly approvalId: string };
 
 /** What both bridges need to know of a run. Every block that opens is closed, even in a response that fails. */
 export type Step =
   | { readonly type: "response"; readonly isRetry: boolean }
   | { readonly type: "open" | "close"; readonly id: string; readonly block: AssistantContent }
   | { readonly type: "delta"; readonly id: string; readonly block: AssistantContent; readonly delta: string }
-  | ToolUpdateEvent
-  | ToolEndEvent
+  | CallStep<ToolUpdateEvent>
+  | CallStep<ToolEndEvent>
   | { readonly type: "turn_end" }
   | (AgentSettledEvent & { readonly response: AssistantMessage | undefined });
 
@@ -23,22 +27,41 @@ export interface BridgeOptions {
   readonly onError?: ErrorReporter;
 }
 
-/** The steps of a run of any layer. A call's `id` is its own; other blocks are numbered through the run. */
-export function toSteps({ onError }: BridgeOptions): OperatorFunction<AnyEvent, Step> {
+/**
+ * The steps of a run of any layer. A call's `id` is its own unless the client has that already, from this run or
+ * among `takenIds`. Other blocks are numbered through the run.
+ */
+export function toSteps(
+  { onError }: BridgeOptions,
+  takenIds: readonly string[] = [],
+): OperatorFunction<AnyEvent, Step> {
   return pipe(toClientEvents(onError), (events) =>
     defer(() => {
-      const reader = new StepReader();
+      const reader = new StepReader(new Set(takenIds));
       return events.pipe(mergeMap((event) => reader.read(event)));
     }),
   );
 }
 
+interface BlockProgress {
+  /** Set when the block is opened. */
+  id?: string;
+  /** The length of its deltas so far. */
+  sent: number;
+  unsent: string;
+  isClosed?: true;
+}
+
 class StepReader {
-  /** The ids of the open blocks, by index. */
-  private readonly open = new Map<number, string>();
+  /** Those of the latest response, by index. */
+  private blocks: BlockProgress[] = [];
+  /** From a call's final id to the one that it was opened with. Some servers send ids late, or repeat them. */
+  private readonly shownIds = new Map<string, string>();
   private count = 0;
   private willRetry = false;
   private response: AssistantMessage | undefined;
+
+  constructor(private readonly takenIds: Set<string>) {}
 
   read(event: AgentSessionEvent): Step[] {
     switch (event.type) {
@@ -48,18 +71,14 @@ class StepReader {
         if (event.message.role !== "assistant") return [];
         const isRetry = this.willRetry;
         this.willRetry = false;
+        this.blocks = [];
         return [{ type: "response", isRetry }];
       }
       case "message_end": {
         if (event.message.role !== "assistant") return [];
-        const { content } = (this.response = event.message);
-        const steps = Array.from(this.open, ([index, id]): Step => ({
-          type: "close",
-          id,
-          block: cut(content[index]!),
-        }));
-        this.open.clear();
-        return steps;
+        const response = (this.response = event.message);
+        const blocks = hasFailed(response) ? response.content.map(cut) : response.content;
+        return blocks.flatMap((block, index) => this.close(this.progressOf(index), block));
       }
       case "agent_end":
         this.willRetry = event.willRetry;
@@ -76,7 +95,10 @@ class StepReader {
         ];
       }
       case "tool_execution_update":
-      case "tool_execution_end":
+      case "tool_execution_end": {
+        const approvalId = event.toolCallId;
+        return [{ ...event, approvalId, toolCallId: this.shownIds.get(approvalId) ?? approvalId }];
+      }
       case "turn_end":
         return [event];
       default:
@@ -85,22 +107,46 @@ class StepReader {
   }
 
   private readBlockEvent(event: BlockEvent): Step[] {
-    const { contentIndex } = event;
-    const block = blockAt(event.partial, contentIndex)!;
+    const block = blockAt(event.partial, event.contentIndex)!;
+    const progress = this.progressOf(event.contentIndex);
+    if (event.type.endsWith("_end")) return this.close(progress, block);
+    if ("delta" in event) progress.unsent += event.delta;
     // Some servers name a call only after it has started.
-    if (event.type === "toolcall_start" && block.type === "toolCall" && !block.name) return [];
+    return block.type === "toolCall" && !block.name ? [] : this.advance(progress, block);
+  }
+
+  private advance(progress: BlockProgress, block: AssistantContent): Step[] {
     const steps: Step[] = [];
-    let id = this.open.get(contentIndex);
-    if (id === undefined) {
-      this.open.set(contentIndex, (id = block.type === "toolCall" ? block.id : `${this.count++}`));
-      steps.push({ type: "open", id, block });
+    if (progress.id === undefined) {
+      progress.id = block.type === "toolCall" ? this.claim(block.id) : `${this.count++}`;
+      steps.push({ type: "open", id: progress.id, block });
     }
-    if ("delta" in event) steps.push({ type: "delta", id, block, delta: event.delta });
-    else if (event.type.endsWith("_end")) {
-      this.open.delete(contentIndex);
-      steps.push({ type: "close", id, block });
-    }
+    if (progress.unsent) steps.push({ type: "delta", id: progress.id, block, delta: progress.unsent });
+    progress.sent += progress.unsent.length;
+    progress.unsent = "";
     return steps;
+  }
+
+  /** These protocols' clients read deltas only, so whatever came without one is sent as one. */
+  private close(progress: BlockProgress, block: AssistantContent): Step[] {
+    if (progress.isClosed) return [];
+    progress.isClosed = true;
+    if (block.type !== "toolCall") progress.unsent = textIn(block).slice(progress.sent);
+    else if (progress.sent === 0) progress.unsent ||= JSON.stringify(block.arguments);
+    const steps = this.advance(progress, block);
+    if (block.type === "toolCall") this.shownIds.set(block.id, progress.id!);
+    return [...steps, { type: "close", id: progress.id!, block }];
+  }
+
+  private claim(callId: string): string {
+    let id = callId;
+    while (this.takenIds.has(id)) id = `${callId}-${this.count++}`;
+    this.takenIds.add(id);
+    return id;
+  }
+
+  private progressOf(contentIndex: number): BlockProgress {
+    return (this.blocks[contentIndex] ??= { sent: 0, unsent: "" });
   }
 }
 

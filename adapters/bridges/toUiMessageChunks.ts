@@ -2,7 +2,7 @@ import { defer, mergeMap, startWith, type OperatorFunction } from "rxjs";
 import type { ToolEndEvent, ToolUpdateEvent } from "../../lib/agentEvents.js";
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import { textOf, type AssistantContent } from "../../lib/messages.js";
-import { toSteps, type BridgeOptions, type Step } from "./toSteps.js";
+import { toSteps, type BridgeOptions, type CallStep, type Step } from "./toSteps.js";
 
 interface Call {
   readonly toolCallId: string;
@@ -35,7 +35,7 @@ const PART_NAMES = { text: "text", thinking: "reasoning" } as const;
 
 /**
  * Turns a run of any layer into the chunks of one message for the AI SDK's `useChat`. Each response is a step, and a
- * retry replaces the step that failed. An approval's id is that of its call.
+ * retry replaces the step that failed. An approval's id is the `toolCallId` that `requestApproval` was given.
  *
  * @example
  * return toSseResponse(jsonEvents(run.pipe(throttleRender(), toUiMessageChunks())));
@@ -102,20 +102,26 @@ function closeBlock(id: string, block: AssistantContent): UiMessageChunk[] {
   return [errorText ? { type: "tool-input-error", ...call, errorText } : { type: "tool-input-available", ...call }];
 }
 
-function updateCall({ toolCallId, approval, partialResult }: ToolUpdateEvent, asked: Set<string>): UiMessageChunk {
+function updateCall(
+  { toolCallId, approval, approvalId, partialResult }: CallStep<ToolUpdateEvent>,
+  asked: Set<string>,
+): UiMessageChunk {
   if (approval === "pending") {
     asked.add(toolCallId);
-    return { type: "tool-approval-request", approvalId: toolCallId, toolCallId };
+    return { type: "tool-approval-request", approvalId, toolCallId };
   }
   const wasAsked = asked.delete(toolCallId);
-  if (approval && wasAsked) return { type: "tool-approval-response", approvalId: toolCallId, approved: true };
+  if (approval && wasAsked) return { type: "tool-approval-response", approvalId, approved: true };
   return { type: "tool-output-available", toolCallId, output: partialResult, preliminary: true };
 }
 
-function endCall({ toolCallId, approval, isError, result }: ToolEndEvent, asked: Set<string>): UiMessageChunk[] {
+function endCall(
+  { toolCallId, approval, isError, result, approvalId }: CallStep<ToolEndEvent>,
+  asked: Set<string>,
+): UiMessageChunk[] {
   if (asked.delete(toolCallId) && approval === "denied") {
     return [
-      { type: "tool-approval-response", approvalId: toolCallId, approved: false },
+      { type: "tool-approval-response", approvalId, approved: false },
       { type: "tool-output-denied", toolCallId },
     ];
   }

@@ -13,7 +13,7 @@ import {
   toUiMessageChunks,
 } from "rx-assistant";
 import { createFaux, cutAfter, thinking, toolCall } from "rx-assistant/testing";
-import { concatWith, from, lastValueFrom, map, take, tap, throwError, timer, toArray } from "rxjs";
+import { concatWith, filter, from, lastValueFrom, map, take, tap, throwError, timer, toArray } from "rxjs";
 
 const tool = (name, needsApproval) =>
   defineTool({
@@ -57,6 +57,29 @@ async function brokenRuns() {
   const events = await lastValueFrom(fullRun().pipe(toArray()));
   return events.map((_, count) => from(events).pipe(take(count), concatWith(throwError(() => new Error("secret")))));
 }
+/** A run whose blocks come with no deltas, or with no events at all. */
+const runWithout = (pattern) =>
+  runOf([["Looking.", toolCall("look", { at: "sky" })], "Blue."]).pipe(
+    filter(({ assistantMessageEvent }) => !pattern.test(assistantMessageEvent?.type ?? "")),
+  );
+const SPARSE_RUNS = [/_delta/, /_/].map((pattern) => () => runWithout(pattern));
+
+/** Some servers number the calls of each response from zero. */
+const sameIdRun = () =>
+  runOf([...["sky", "sea"].map((at) => ({ ...toolCall("look", { at }), id: "call_0" })), "Blue."]);
+
+/** Others send a call's id after its start. */
+function lateIdRun() {
+  const withoutId = (partial) => ({ ...partial, content: [{ ...partial.content[0], id: "provisional" }] });
+  return runOf([toolCall("look", { at: "sky" }), "Blue."]).pipe(
+    map((event) => {
+      const { type, partial } = event.assistantMessageEvent ?? {};
+      if (type !== "toolcall_start") return event;
+      return { ...event, assistantMessageEvent: { ...event.assistantMessageEvent, partial: withoutId(partial) } };
+    }),
+  );
+}
+
 const quiet = { onError: () => {} };
 
 describe("toUiMessageChunks, read as useChat reads it", () => {
@@ -86,6 +109,31 @@ describe("toUiMessageChunks, read as useChat reads it", () => {
       ],
     );
     assert.ok(messages.some((message) => message.parts.some(({ state }) => state === "approval-requested")));
+  });
+
+  test("content that came without deltas", async () => {
+    for (const run of SPARSE_RUNS) {
+      const { parts } = await read(run());
+      assert.deepEqual(
+        parts.map(({ text, input }) => text ?? input),
+        ["Looking.", { at: "sky" }, "Blue."],
+      );
+    }
+  });
+
+  test("calls of two responses that have one id", async () => {
+    const { parts } = await read(sameIdRun());
+
+    assert.deepEqual(
+      parts.map(({ text, input }) => text ?? input.at),
+      ["sky", "sea", "Blue."],
+    );
+  });
+
+  test("a call whose id came late", async () => {
+    const { errors, parts } = await read(lateIdRun());
+
+    assert.deepEqual([errors, parts.map(({ state }) => state)], [[], ["output-available", "done"]]);
   });
 
   test("a failure keeps its text", async () => {
@@ -141,6 +189,39 @@ describe("toAgUiEvents", () => {
       ].sort(),
     );
     assert.deepEqual(agent.messages[2].toolCalls.map((call) => call.function.name).sort(), ["erase", "look", "pay"]);
+  });
+
+  async function conversationOf(run, times = 1) {
+    const fetch = (_url, { body }) => toSseResponse(jsonEvents(run.pipe(toAgUiEvents(JSON.parse(body)))));
+    const agent = new HttpAgent({ url: "http://127.0.0.1/", fetch });
+    while (times--) await agent.runAgent();
+    return agent.messages.flatMap(({ content, toolCalls = [] }) =>
+      [content ?? [], toolCalls.map((call) => call.function.arguments)].flat(),
+    );
+  }
+
+  test("gives it content that came without deltas", async () => {
+    for (const run of SPARSE_RUNS) {
+      assert.deepEqual(await conversationOf(run()), ["Looking.", '{"at":"sky"}', "look ran", "Blue."]);
+    }
+  });
+
+  test("keeps apart the calls of two responses that have one id", async () => {
+    assert.deepEqual(await conversationOf(sameIdRun()), [
+      '{"at":"sky"}',
+      "look ran",
+      '{"at":"sea"}',
+      "look ran",
+      "Blue.",
+    ]);
+  });
+
+  test("keeps apart the calls of two runs that have one id", async () => {
+    const run = runOf([toolCall("look", { at: "sky" }), "Blue."]);
+    const once = ['{"at":"sky"}', "look ran", "Blue."];
+    const events = await lastValueFrom(run.pipe(toArray()));
+
+    assert.deepEqual(await conversationOf(from(events), 2), [...once, ...once]);
   });
 
   test("passes verifyEvents with approvals, a failure and an abort", async () => {
