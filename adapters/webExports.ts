@@ -11,6 +11,8 @@ export type { RunStore } from "./runs/RunStore.js";
 export { jsonEvents, type SseEvent, type SseReply } from "./sse/SseReply.js";
 export * from "./sse/toMessageEvents.js";
 export * from "./sse/toSseResponse.js";
+export type { CompactRecord } from "./wire/compactRecords.js";
 export * from "./wire/fromWire.js";
 export type { WireChange, WireRecord } from "./wire/records.js";
+export * from "./wire/toCompactWire.js";
 export * from "./wire/toWire.js";

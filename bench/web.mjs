@@ -7,7 +7,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createClient } from "redis";
-import { redisRunStore } from "../dist/esm/adapters/redis/index.js";
+import { redisRunStore } from "rx-assistant/redis";
 import { compareBytes } from "./web/bytes.mjs";
 import { serveCrowd } from "./web/crowd.mjs";
 import { measureGrowth } from "./web/growth.mjs";

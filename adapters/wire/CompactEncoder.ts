@@ -6,7 +6,7 @@ import { leadingText, withLeadingText, type CompactRecord } from "./compactRecor
 import { isAboutBlock, type BlockRecord } from "./records.js";
 import { WireEncoder } from "./WireEncoder.js";
 
-/** Like `WireEncoder`, but no text is sent twice and a delta costs little more than its own bytes. */
+/** Like `WireEncoder`, but a message is sent once and a delta costs little more than its own bytes. */
 export class CompactEncoder {
   private readonly wire = new WireEncoder();
   /** The messages that have been sent since the last `agent_end`, and their numbers. */

@@ -1,6 +1,7 @@
 import type { ToolResult } from "../../lib/agentEvents.js";
+import type { AnyEvent } from "../../lib/anyEvent.js";
 import type { TextContent } from "../../lib/messages.js";
-import type { WireRecord } from "./records.js";
+import type { OfLayer, WireRecord } from "./records.js";
 
 /**
  * A wire record without what the receiver already knows. Only `fromWire` reads it.
@@ -9,11 +10,13 @@ import type { WireRecord } from "./records.js";
  * An object is a record that may lack its usage or its block's whole text, and may give a message as its number among
  * those sent or as changes to the newest snapshot.
  */
-export type CompactRecord =
-  | string
-  | readonly [contentIndex: number, delta: string]
-  | { readonly type: string; readonly [field: string]: unknown }
-  | WireRecord;
+export type CompactRecord<T extends AnyEvent = AnyEvent> = OfLayer<T> &
+  (
+    | string
+    | readonly [contentIndex: number, delta: string]
+    | { readonly type: string; readonly [field: string]: unknown }
+    | WireRecord
+  );
 
 /** The text that a tool's update starts with. It usually repeats the update before it. */
 export function leadingText(result: ToolResult | undefined): string {

@@ -7,13 +7,16 @@ import type { CompactRecord } from "./compactRecords.js";
 import type { WireRecord } from "./records.js";
 
 /**
- * Rebuilds events, with their snapshots, from the records of `toWire`, of Pi's JSON mode, or of a run served as SSE.
+ * Rebuilds events, with their snapshots, from the records of `toWire` or `toCompactWire`, or of Pi's JSON mode.
  * Records of unknown types pass through.
  *
  * @example
  * webSocket<WireRecord<AgentSessionEvent>>(url).pipe(fromWire(), toState()).subscribe(render);
  */
-export function fromWire<T extends AnyEvent = AgentSessionEvent>(): OperatorFunction<WireRecord<T>, T> {
+export function fromWire<T extends AnyEvent = AgentSessionEvent>(): OperatorFunction<
+  WireRecord<T> | CompactRecord<T>,
+  T
+> {
   return (source) =>
     new Observable<T>((subscriber) => {
       const decoder = new CompactDecoder((event) => subscriber.next(event as T));

@@ -45,8 +45,13 @@ type RecordOf<T> = T extends MessageUpdateEvent
 
 declare const eventType: unique symbol;
 
-/** An event without its snapshot. The symbol is never set: it lets `fromWire` infer the layer. */
-export type WireRecord<T extends AnyEvent = AnyEvent> = RecordOf<T> & { readonly [eventType]?: T };
+/** The symbol is never set: it lets `fromWire` infer the layer. */
+export interface OfLayer<T> {
+  readonly [eventType]?: T;
+}
+
+/** An event without its snapshot. */
+export type WireRecord<T extends AnyEvent = AnyEvent> = RecordOf<T> & OfLayer<T>;
 
 const BLOCK_EVENT_TYPES: ReadonlySet<string> = new Set(
   ["text", "thinking", "toolcall"].flatMap((kind) => [`${kind}_start`, `${kind}_delta`, `${kind}_end`]),

@@ -2,18 +2,18 @@ import assert from "node:assert/strict";
 import { createOpenAI } from "@ai-sdk/openai";
 import { DefaultChatTransport, readUIMessageStream, streamText } from "ai";
 import { from, lastValueFrom, toArray } from "rxjs";
-import { startLoopback } from "../../dist/esm/adapters/loopback/index.js";
+import { startLoopback } from "rx-assistant/testing/server";
 import {
   agentLoop,
   createRunRegistry,
   fromWire,
   startRun,
-  stream,
+  toCompactWire,
   throttleRender,
   toSseResponse,
   toText,
   toWire,
-} from "../../dist/esm/index.js";
+} from "rx-assistant";
 import { printHead, printRow, rounded } from "../measure.mjs";
 import { prose, textIn } from "./serving.mjs";
 
@@ -51,21 +51,26 @@ const SENDERS = {
     assert.deepEqual(events.at(-1), { type: "agent_settled" });
     return [byteLength, textIn(events)];
   },
-  async records(model) {
-    const response = stream(model, { messages: [{ role: "user", content: "Hi" }] }, { apiKey });
-    const records = await lastValueFrom(response.pipe(throttleRender(), toWire(), toArray()));
-    return [Buffer.byteLength(JSON.stringify(records)), await lastValueFrom(from(records).pipe(fromWire(), toText()))];
-  },
+  compactRecords: (model) => sendRecords(model, toCompactWire()),
+  records: (model) => sendRecords(model, toWire()),
 };
 
-/** The same paced answer, in deltas of four characters, from a provider on loopback. */
+async function sendRecords(model, encode) {
+  const run = agentLoop("Hi", { messages: [] }, { model, apiKey });
+  const records = await lastValueFrom(run.pipe(throttleRender(), encode, toArray()));
+  return [Buffer.byteLength(JSON.stringify(records)), await lastValueFrom(from(records).pipe(fromWire(), toText()))];
+}
+
+/** The same paced answer, in deltas of four characters, from a provider on loopback. All ours are throttled. */
 export async function compareBytes() {
   printHead(
     "Bytes for a 2 KB answer",
     "AI SDK's SSE",
     "A served run's SSE",
     "Ratio",
-    "`throttleRender`, `toWire`",
+    "`toCompactWire`",
+    "Ratio",
+    "`toWire`",
     "Ratio",
   );
   for (const intervalMs of [20, 5, 2]) {

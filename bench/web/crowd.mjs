@@ -4,8 +4,8 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { lastValueFrom, toArray } from "rxjs";
 import { Agent } from "undici";
-import { createFaux } from "../../dist/esm/adapters/testing/index.js";
-import { agentLoop, createRunRegistry, startRun } from "../../dist/esm/index.js";
+import { createFaux } from "rx-assistant/testing";
+import { agentLoop, createRunRegistry, startRun } from "rx-assistant";
 import { cpuMs, printHead, printRow, rounded } from "../measure.mjs";
 import { prose, serve, textIn } from "./serving.mjs";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { from, lastValueFrom, map, tap, toArray } from "rxjs";
-import { createFaux, text, toolCall } from "../../dist/esm/adapters/testing/index.js";
+import { createFaux, text, toolCall } from "rx-assistant/testing";
 import {
   agentLoop,
   createRunRegistry,
@@ -9,7 +9,7 @@ import {
   toAgUiEvents,
   toUiMessageChunks,
   toWire,
-} from "../../dist/esm/index.js";
+} from "rx-assistant";
 import { medianCpuMs, printHead, printRow, rounded } from "../measure.mjs";
 import { prose, serve, textIn } from "./serving.mjs";
 

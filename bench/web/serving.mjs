@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { writeSse } from "../../dist/esm/adapters/node/index.js";
+import { writeSse } from "rx-assistant/node";
 
 const SENTENCE = "The quick brown fox jumps over the lazy dog. ";
 
