@@ -7,8 +7,15 @@ import {
   finalize,
   firstValueFrom,
   identity,
+  lastValueFrom,
+  map,
+  Observable,
+  retry,
+  tap,
+  throwError,
+  timer,
+  type MonoTypeOperatorFunction,
 } from "rxjs";
-import { lastValueFrom, map, Observable, retry, tap, throwError, timer, type MonoTypeOperatorFunction } from "rxjs";
 import { retryDelay, type RetryPolicy } from "../../lib/backoff.js";
 import { abortedError, FailureError, failureOf } from "../../lib/failure.js";
 import { now } from "../../lib/now.js";
@@ -110,8 +117,14 @@ export class RemoteRun extends Observable<AgentSessionEvent> {
       let answeredAt = Infinity;
       hasProgressed = false;
       return requestEvents(this.url, this.nextRequest(seen), this.options).pipe(
-        filter(({ event, id = "" }) => {
+        filter(({ event, id = "", data }) => {
           if (event === "run") {
+            if (data !== JSON.stringify(this.id)) {
+              throw new FailureError(
+                "protocol",
+                "The server sent another run. Does the URL's query reach the registry?",
+              );
+            }
             answeredAt = now();
             this.start = undefined;
             this.isStarting$.next(false);

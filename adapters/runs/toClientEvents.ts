@@ -1,4 +1,4 @@
-import { catchError, connect, defer, filter, map, mergeMap, pipe, startWith, take } from "rxjs";
+import { catchError, connect, defer, filter, map, mergeMap, pipe, startWith, take, tap } from "rxjs";
 import type { Observable, OperatorFunction } from "rxjs";
 import type { AgentEvent } from "../../lib/agentEvents.js";
 import type { AnyEvent } from "../../lib/anyEvent.js";
@@ -28,6 +28,7 @@ export function toClientError(error: unknown, onError: ErrorReporter = console.e
 /** Makes events of any layer one whole session run that is fit to leave the server. It never errors. */
 export function toClientEvents(onError?: ErrorReporter): OperatorFunction<AnyEvent, AgentSessionEvent> {
   return pipe(
+    tap(checkEvent),
     catchError((error: unknown) => {
       throw toClientError(error, onError);
     }),
@@ -42,6 +43,12 @@ export function toClientEvents(onError?: ErrorReporter): OperatorFunction<AnyEve
         );
       }),
   );
+}
+
+function checkEvent(event: AnyEvent): void {
+  const isWhole =
+    event?.type === "message_update" ? event.message : event?.type && (!isAboutBlock(event) || event.partial);
+  if (!isWhole) throw new TypeError("A run must be given as its events, before toText, toState or toWire.");
 }
 
 /** Applies `toAgentEvents` if the first event is of layer 1. */
