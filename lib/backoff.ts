@@ -20,6 +20,6 @@ export function retryDelay(failure: Failure | undefined, attempt: number, policy
   if (!failure?.retryable || !(attempt <= maxAttempts)) return undefined;
   const { retryAfterMs = 0 } = failure;
   if (retryAfterMs > maxDelayMs) return undefined;
-  const backoff = Math.min(baseDelayMs * 2 ** (attempt - 1), maxDelayMs) * (1 - jitter * Math.random());
+  const backoff = Math.min(baseDelayMs * 2 ** Math.min(attempt - 1, 64), maxDelayMs) * (1 - jitter * Math.random());
   return Math.max(Math.round(backoff), retryAfterMs);
 }

@@ -14,6 +14,10 @@ describe("retryDelay", () => {
     ]);
   });
 
+  it("stays at no wait however many attempts there are", () => {
+    expect(retryDelay(busy, 2000, { maxAttempts: Infinity, baseDelayMs: 0 })).toBe(0);
+  });
+
   it("takes up to a quarter off at random", () => {
     const random = jest.spyOn(Math, "random").mockReturnValueOnce(0).mockReturnValueOnce(1);
     expect([retryDelay(busy, 1, {}), retryDelay(busy, 1, {})]).toEqual([500, 375]);
