@@ -1,21 +1,19 @@
 import { timer, type Subscription } from "rxjs";
-import { toolCallsOf } from "../../lib/messages.js";
 import type { AgentSessionEvent } from "../../lib/sessionEvents.js";
 import { callSafely } from "./callSafely.js";
 
 /** Is given each event, and may return a Promise to be waited for. */
 export type Listener = (event: AgentSessionEvent) => unknown;
 
-/** How long a call may keep new work waiting before it is taken to be waiting for that work. */
+/** How long a call may keep new work waiting before it is suspected of waiting for that work. */
 const PATIENCE_MS = 5_000;
 
 interface PendingCall {
   readonly event: AgentSessionEvent;
-  readonly stopWaiting: () => void;
   deadline?: Subscription;
 }
 
-/** Calls listeners and extensions, and keeps the session from waiting for one that is waiting for the session. */
+/** Calls listeners and extensions, and looks out for one that waits for the session while the session waits for it. */
 export class ListenerCalls {
   private onStack: { isAwaited: boolean } | undefined;
   private readonly pending = new Set<PendingCall>();
@@ -29,15 +27,11 @@ export class ListenerCalls {
     const working = callSafely(() => listener(event), this.onError);
     this.onStack = outer;
     if (!working || !frame.isAwaited) return undefined;
-    return new Promise((resolve) => {
-      const stopWaiting = (): void => {
-        call.deadline?.unsubscribe();
-        this.pending.delete(call);
-        resolve();
-      };
-      const call: PendingCall = { event, stopWaiting };
-      this.pending.add(call);
-      working.then(stopWaiting);
+    const call: PendingCall = { event };
+    this.pending.add(call);
+    return Promise.resolve(working).then(() => {
+      call.deadline?.unsubscribe();
+      this.pending.delete(call);
     });
   }
 
@@ -45,7 +39,7 @@ export class ListenerCalls {
   excuseCaller(): void {
     if (this.onStack) return void (this.onStack.isAwaited = false);
     // After its first `await`, nothing tells a listener from any other caller, except that it never ends.
-    for (const call of this.pending) call.deadline ??= timer(PATIENCE_MS).subscribe(() => this.giveUpOn(call));
+    for (const call of this.pending) call.deadline ??= timer(PATIENCE_MS).subscribe(() => this.report(call));
   }
 
   /** Leaves no timer behind. */
@@ -54,16 +48,13 @@ export class ListenerCalls {
     this.pending.clear();
   }
 
-  private giveUpOn({ event, stopWaiting }: PendingCall): void {
-    const holdsTools =
-      event.type === "message_end" && event.message.role === "assistant" && toolCallsOf(event.message).length > 0;
-    const outcome = holdsTools ? "The tools of that message still wait for it" : "The session goes on without it";
+  // The wait goes on: the listener may only be slow, and then its events must stay in order.
+  private report({ event }: PendingCall): void {
     this.onError(
       new Error(
-        `A listener of ${event.type} has kept new work waiting for ${PATIENCE_MS} ms. ${outcome}. ` +
-          "If it awaits prompt, compact or bash, call that before its first await, or do not await it.",
+        `A listener of ${event.type} has kept new work waiting for ${PATIENCE_MS} ms. If it awaits prompt, compact ` +
+          "or bash, each is waiting for the other: call that before its first await, or do not await it.",
       ),
     );
-    if (!holdsTools) stopWaiting();
   }
 }

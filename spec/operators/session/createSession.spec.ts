@@ -320,22 +320,21 @@ describe("a session's consumers", () => {
     beforeEach(() => jest.useFakeTimers());
     afterEach(() => jest.useRealTimers());
 
-    it.each(["turn_start", "message_end", "agent_settled"])("are let go at %s, since they may await it", async (at) => {
+    it.each(["turn_start", "message_end", "agent_settled"])("are reported at %s, and still awaited", async (at) => {
       const { session, errors } = openSession(["One", "Two"]);
-      let answer;
-      let isFirst = true;
-      session.listen(async ({ type }) => {
-        if (type !== at || !isFirst) return;
-        isFirst = false;
-        await Promise.resolve();
-        answer = await session.prompt("more");
-      });
+      const { promise, open } = gate();
+      const heard = [];
+      session.listen(({ type }) => heard.push(type) && type === at && promise);
       session.prompt("go");
+      await jest.advanceTimersByTimeAsync(0);
+      const answer = session.prompt("more");
       await jest.advanceTimersByTimeAsync(4999);
-      expect(answer).toBeUndefined();
-      await jest.advanceTimersByTimeAsync(1);
-      expect(textOf(answer)).toBe("Two");
+      expect(errors).toEqual([]);
+      await jest.advanceTimersByTimeAsync(60_000);
       expect(errors.map(String)).toEqual([expect.stringContaining(`listener of ${at}`)]);
+      expect(heard.indexOf(at)).toBe(heard.length - 1);
+      open();
+      expect(textOf(await answer)).toBe("Two");
       expect(jest.getTimerCount()).toBe(0);
     });
 
@@ -347,7 +346,7 @@ describe("a session's consumers", () => {
       session.prompt("more");
       await jest.advanceTimersByTimeAsync(60_000);
       expect(execute).not.toHaveBeenCalled();
-      expect(errors.map(String)).toEqual([expect.stringContaining("still wait")]);
+      expect(errors.map(String)).toEqual([expect.stringContaining("listener of message_end")]);
     });
 
     it.each(["ends", "is closed"])("leave no timer when the wait %s sooner", async (how) => {
