@@ -9,10 +9,13 @@ export interface RedisClient {
     connect(): Promise<unknown>;
     subscribe(channel: string, listener: () => void): Promise<unknown>;
     unsubscribe(channel: string, listener: () => void): Promise<unknown>;
+    unref(): void;
     destroy(): void;
     readonly isOpen: boolean;
   };
 }
+
+type Listener = ReturnType<RedisClient["duplicate"]>;
 
 const ignore = (): void => undefined;
 
@@ -20,7 +23,7 @@ const ignore = (): void => undefined;
 export class RedisLink {
   /** How often leases are renewed, and how long a lost notification can delay anything. */
   readonly tickMs: number;
-  private listener: ReturnType<RedisClient["duplicate"]> | undefined;
+  private listener: Listener | undefined;
   private connected: Promise<unknown> | undefined;
 
   constructor(
@@ -43,8 +46,7 @@ export class RedisLink {
     const notices = new Observable<void>((subscriber) => {
       const channel = this.keyOf(runId, name);
       const notify = (): void => subscriber.next();
-      const listener = (this.listener ??= this.client.duplicate());
-      if (!this.connected) listener.on("error", ignore);
+      const listener = (this.listener ??= this.createListener());
       const subscribed = (this.connected ??= listener.connect()).then(() => listener.subscribe(channel, notify));
       subscribed.then(notify, ignore);
       return () => void subscribed.then(() => listener.unsubscribe(channel, notify)).catch(ignore);
@@ -54,6 +56,14 @@ export class RedisLink {
 
   close(): void {
     if (this.listener?.isOpen) this.listener.destroy();
+  }
+
+  private createListener(): Listener {
+    const listener = this.client.duplicate();
+    listener.on("error", ignore);
+    // An application that closes its own client must be able to exit.
+    listener.unref();
+    return listener;
   }
 
   private keyOf(runId: string, name: (typeof KEY_NAMES)[number]): string {

@@ -6,8 +6,8 @@ import type { SessionMessage } from "../../lib/sessionMessages.js";
 const LEAKS: readonly (readonly [RegExp, string])[] = [
   // The frames of a JavaScript, Java or Python stack trace.
   [/\n[ \t]+(?:at |File ".{1,999}", line \d).*/g, ""],
-  // As `node:child_process` words it.
-  [/Command failed: .*/g, "Command failed"],
+  // As `node:child_process` and execa word it. A command may have many lines, and its output may repeat it.
+  [/Command (?:failed(?=:| with )|timed out after |was killed with ).*/s, "Command failed"],
   [/\b(?:Bearer |sk-|AIza)[\w.~+/=-]{16,}|(?<=:\/\/)[^\s/:@]{0,256}:[^\s/@]{1,256}(?=@)/g, "[redacted]"],
 ];
 const ERROR_FIELDS = ["errorMessage", "finalError"] as const;

@@ -1,5 +1,18 @@
-import { defer, EMPTY, from, isObservable, mergeMap, NEVER, Observable, of, switchMap } from "rxjs";
-import { takeUntil, takeWhile, timer, type Subscriber } from "rxjs";
+import {
+  defer,
+  EMPTY,
+  from,
+  isObservable,
+  mergeMap,
+  NEVER,
+  Observable,
+  of,
+  switchMap,
+  takeUntil,
+  takeWhile,
+  timer,
+  type Subscriber,
+} from "rxjs";
 import { whenAborted } from "../../lib/abort.js";
 import type { AgentMessage } from "../../lib/agentEvents.js";
 import type { AnyEvent } from "../../lib/anyEvent.js";

@@ -7,6 +7,7 @@ import { unknownRunError, type RunStore } from "./RunStore.js";
 import { toClientError } from "./toClientEvents.js";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LIMITS = ["abandonAfterMs", "keepFinishedMs", "maxRuns", "maxRunLength"] as const;
 
 /** Options for `createRunRegistry`. */
 export interface RunRegistryOptions extends ProducerOptions {
@@ -74,10 +75,14 @@ class Registry implements RunRegistry {
 
   constructor(private readonly options: RunRegistryOptions) {
     const { store = new MemoryRunStore(), abandonAfterMs = 120_000, keepFinishedMs = 300_000 } = options;
+    for (const name of LIMITS) {
+      const limit = options[name];
+      if (limit !== undefined && !(limit > 0)) throw new RangeError(`${name} must be a positive number, not ${limit}.`);
+    }
     this.store = store;
     this.lifetimes = {
-      abandonAfterMs: toDelay("abandonAfterMs", abandonAfterMs),
-      keepFinishedMs: toDelay("keepFinishedMs", keepFinishedMs),
+      abandonAfterMs: toDelay(abandonAfterMs),
+      keepFinishedMs: toDelay(keepFinishedMs),
     };
   }
 
@@ -143,7 +148,6 @@ class Registry implements RunRegistry {
   }
 }
 
-function toDelay(name: string, ms: number): number {
-  if (!(ms > 0)) throw new RangeError(`${name} must be a positive number of milliseconds, not ${ms}.`);
+function toDelay(ms: number): number {
   return Math.min(Math.ceil(ms), LONGEST_TIMER_MS);
 }

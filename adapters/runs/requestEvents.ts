@@ -85,7 +85,12 @@ export function requestEvents(
 }
 
 function connectionError(fault: unknown): FailureError {
-  return new FailureError("network", `The connection to the server failed: ${describeError(fault)}`);
+  // A relative URL outside a browser, which no retry would mend.
+  const isBadUrl = (fault as { cause?: { code?: unknown } } | undefined)?.cause?.code === "ERR_INVALID_URL";
+  return new FailureError(
+    isBadUrl ? "invalid_request" : "network",
+    `The connection to the server failed: ${describeError(fault)}`,
+  );
 }
 
 /** An answer that is not the registry's: the application's own refusal, a gateway's error or a login page. */

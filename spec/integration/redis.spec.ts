@@ -34,6 +34,8 @@ beforeEach(() => client.flushAll());
 const twoServers = (options, leaseMs) =>
   Promise.all([1, 2].map(() => serve({ ...options, store: redisRunStore(client, { leaseMs }) })));
 
+const startProducer = (id, words) => spawn(process.execPath, [join(__dirname, "redisProducer.mjs"), url, id, words]);
+
 describe("redisRunStore", () => {
   it("starts a run once, whichever servers are asked, and serves it from both", async () => {
     const servers = await twoServers();
@@ -103,9 +105,24 @@ describe("redisRunStore", () => {
     expect(faux.requests).toMatchObject([{ aborted: true }]);
   });
 
+  it("lets a process exit once it has closed its own client", async () => {
+    const id = randomUUID();
+    const producer = startProducer(id, 20);
+    try {
+      await once(producer.stdout, "data");
+      const [reader] = await twoServers();
+      await outcomeOf(attachRun(reader.url, id));
+      producer.stdin.end();
+
+      expect(await once(producer, "exit")).toEqual([0, null]);
+    } finally {
+      producer.kill("SIGKILL");
+    }
+  });
+
   it("tells readers that the producing process has died, keeps its text, and lets its keys expire", async () => {
     const id = randomUUID();
-    const producer = spawn(process.execPath, [join(__dirname, "redisProducer.mjs"), url, id]);
+    const producer = startProducer(id, 20_000);
     try {
       await once(producer.stdout, "data");
       const [reader] = await twoServers({}, 2000);

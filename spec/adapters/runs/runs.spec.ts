@@ -1,5 +1,14 @@
 import { concat, filter, firstValueFrom, NEVER, of, throwError } from "rxjs";
-import { agentLoop, attachRun, createSession, defineTool, FailureError, startRun, toState } from "rx-assistant";
+import {
+  agentLoop,
+  attachRun,
+  createRunRegistry,
+  createSession,
+  defineTool,
+  FailureError,
+  startRun,
+  toState,
+} from "rx-assistant";
 import { createFaux, failure, stall, toolCall } from "rx-assistant/testing";
 import { ANSWER, answerOf, eventsOf, guardedTool, isDelta, outcomeOf, quickly, serve, until } from "./serve.js";
 
@@ -327,6 +336,17 @@ describe("a run over HTTP", () => {
       expect(faux.requests[0].aborted).toBe(true);
     });
 
+    it("comes at once for a URL that cannot be fetched", async () => {
+      expect((await outcomeOf(startRun("/chat"))).errorMessage).toMatch(/parse URL from \/chat/);
+    });
+
+    it.each(["abandonAfterMs", "keepFinishedMs", "maxRuns", "maxRunLength"])(
+      "is thrown for a %s that is no limit",
+      (name) => {
+        for (const value of [NaN, 0, -1]) expect(() => createRunRegistry({ [name]: value })).toThrow(name);
+      },
+    );
+
     it("refuses a run too many, and tells readers of a shutdown", async () => {
       const { url, runs } = await serve({ start: () => NEVER, maxRuns: 1 });
       const first = outcomeOf(startRun(url));
@@ -339,17 +359,21 @@ describe("a run over HTTP", () => {
   });
 
   it("lets no shell command, key or stack trace cross", async () => {
-    const error = Object.assign(new Error("Command failed: deploy --prod\nsk-madeupmadeupmadeup"), {
+    const error = Object.assign(new Error("sk-madeupmadeupmadeup Command failed: cd app\ndeploy --prod"), {
       cmd: "deploy --prod",
     });
     const cycle = {};
     cycle.self = cycle;
     const tools = Object.entries({
       broken: () => ({ content: [{ type: "text", text: error.stack }], details: { error }, isError: true }),
+      calm: () => ({ content: [], details: { error } }),
       cyclic: () => ({ content: [], details: cycle }),
     }).map(([name, execute]) => defineTool({ name, description: "", parameters: { type: "object" }, execute }));
     const { model, streamFn } = createFaux({
-      responses: [[toolCall("broken"), toolCall("cyclic")], failure("auth", { errorMessage: error.stack })],
+      responses: [
+        [toolCall("broken"), toolCall("calm"), toolCall("cyclic")],
+        failure("auth", { errorMessage: error.stack }),
+      ],
     });
     const bash = { role: "bashExecution", command: "cat .env", output: "cat .env" };
     const start = () =>
