@@ -43,8 +43,10 @@ describe("toSseResponse", () => {
 
   it("reads no faster than its body is read", async () => {
     const { reply, progress } = bigReply(10);
-    await (await toSseResponse(reply)).body.getReader().read();
+    const reader = (await toSseResponse(reply)).body.getReader();
+    await reader.read();
     await tick();
+    await reader.cancel();
 
     expect(progress.sent).toBe(1);
   });
