@@ -1,6 +1,7 @@
 import type { Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { EnvHttpProxyAgent, type Dispatcher } from "undici";
+import type { Dispatcher } from "undici";
+import { defaultDispatcher } from "./defaultDispatcher.js";
 import { Lease } from "./Lease.js";
 import type { HttpConnection, HttpSink, Send } from "./Send.js";
 
@@ -11,11 +12,9 @@ const DECOMPRESSORS = new Map<string | undefined, () => Transform>([
   ["br", createBrotliDecompress],
 ]);
 
-let sharedAgent: Dispatcher | undefined;
-
 /** Sends through undici's `dispatch`, which hands over each chunk synchronously, with no stream or Promise between. */
 export const send: Send = ({ url, headers, body }, sink, options) => {
-  const dispatcher = (options.dispatcher as Dispatcher | undefined) ?? (sharedAgent ??= new EnvHttpProxyAgent());
+  const dispatcher = (options.dispatcher as Dispatcher | undefined) ?? defaultDispatcher(url.hostname);
   const { origin } = url;
   const lease = new Lease(origin);
   const handler = new ResponseHandler(sink, lease);
