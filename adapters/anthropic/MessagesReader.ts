@@ -107,11 +107,15 @@ export class MessagesReader implements ResponseReader {
 
 /** Counts are running totals, and one that is absent stays as it was. */
 function toTokenCounts(usage: JsonObject): Partial<TokenCounts> {
-  return {
+  const prompt = {
     input: countIn(usage.input_tokens),
-    output: countIn(usage.output_tokens),
     cacheRead: countIn(usage.cache_read_input_tokens),
     cacheWrite: countIn(usage.cache_creation_input_tokens),
+  };
+  return {
+    // No prompt is empty: SGLang and some gateways write zeros for the counts that they gave earlier.
+    ...(Object.values(prompt).some(Boolean) && prompt),
+    output: countIn(usage.output_tokens) || undefined,
     cacheWrite1h: countIn(detailsIn(usage.cache_creation).ephemeral_1h_input_tokens) || undefined,
     reasoning: countIn(detailsIn(usage.output_tokens_details).thinking_tokens),
   };

@@ -1,5 +1,5 @@
 import { FailureError } from "../../lib/failure.js";
-import type { JsonObject } from "../../lib/json.js";
+import { isJsonObject, type JsonObject } from "../../lib/json.js";
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
 import type { ThinkingContent } from "../../lib/messages.js";
 import type { Tool } from "../../lib/request.js";
@@ -118,7 +118,8 @@ export class CompletionsReader implements ResponseReader {
   }
 
   private readCalls({ tool_calls, function_call }: JsonObject, isWhole: boolean): void {
-    const listed = objectsIn(tool_calls, "tool_calls");
+    // Some servers send a lone call without its list.
+    const listed = isJsonObject(tool_calls) ? [tool_calls] : objectsIn(tool_calls, "tool_calls");
     if (listed.length > 0) this.hasClosingUsage = false;
     if (listed.length === 0) this.calls.readFragments([{ function: function_call }]);
     else if (isWhole) for (const entry of listed) this.calls.readWhole(entry);

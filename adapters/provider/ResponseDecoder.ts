@@ -7,7 +7,7 @@ import { stringifyParsed } from "../../lib/stringifyParsed.js";
 import type { ResponseConsumer } from "../http/Exchange.js";
 import { SseDecoder } from "../http/SseDecoder.js";
 import { EventParser } from "./EventParser.js";
-import { isError, unreadable } from "./fields.js";
+import { detailsIn, isError, labelIn, unreadable } from "./fields.js";
 import type { FrameDecoder, ProviderAdapter, ProviderCall, ResponseReader } from "./ProviderAdapter.js";
 import { providerError, visibleText } from "./providerError.js";
 
@@ -29,6 +29,9 @@ export class ResponseDecoder implements ResponseConsumer {
   private bytes = 0;
   private bytesSinceEvent = 0;
   private isRefusal = false;
+  /** The body's first visible byte. */
+  private opening: number | undefined;
+  private lastEvent: unknown;
   private endError: (() => FailureError) | undefined;
 
   constructor(
@@ -40,7 +43,7 @@ export class ResponseDecoder implements ResponseConsumer {
   }
 
   get mayEnd(): boolean {
-    const isPage = this.body?.[0]?.[0] === OPENING_TAG;
+    const isPage = this.body !== undefined && this.opening === OPENING_TAG;
     return this.isRefusal || isPage || this.reader.mayEnd === true;
   }
 
@@ -58,6 +61,7 @@ export class ResponseDecoder implements ResponseConsumer {
   readChunk(chunk: Uint8Array): boolean {
     this.bytesSinceEvent += chunk.length;
     this.body?.push(chunk);
+    this.opening ??= chunk.find(isVisibleAscii);
     if (this.isRefusal && this.bytesSinceEvent > MAX_ERROR_BYTES) throw this.refusal();
     if (this.bytesSinceEvent > MAX_EVENT_MIB * MIB) throw tooLarge(`${MAX_EVENT_MIB} MiB without a whole event`);
     if ((this.bytes += chunk.length) > MAX_RESPONSE_MIB * MIB) throw tooLarge(`${MAX_RESPONSE_MIB} MiB`);
@@ -73,8 +77,6 @@ export class ResponseDecoder implements ResponseConsumer {
     this.endError = () => fault ?? endedEarly();
     this.frames?.end();
     if (this.body) this.readWhole(this.bodyText());
-    const stray = this.frames instanceof SseDecoder && !this.builder.ended && tryParseJson(this.frames.strayText);
-    if (isJsonObject(stray) && stray.error) throw providerError(stray);
     this.readLast("eof");
   }
 
@@ -95,6 +97,7 @@ export class ResponseDecoder implements ResponseConsumer {
     if (name === "error") throw providerError(data);
     if (event === undefined) this.readNonJson(data.trim(), name);
     else this.builder.start();
+    this.lastEvent = event;
   }
 
   private readNonJson(data: string, name: string | undefined): void {
@@ -107,8 +110,23 @@ export class ResponseDecoder implements ResponseConsumer {
   }
 
   private readLast(cause: "[DONE]" | "eof"): void {
-    if (!this.builder.ended) this.reader.readEnd?.(cause);
+    if (this.builder.ended) return;
+    this.checkLastWords();
+    this.reader.readEnd?.(cause);
     if (!this.builder.ended) throw this.endError?.() ?? endedEarly();
+  }
+
+  /** Throws if the server said why it stopped, outside the SSE grammar or in a form that is not its API's. */
+  private checkLastWords(): void {
+    const strayText = this.frames instanceof SseDecoder ? this.frames.strayText : "";
+    const stray = tryParseJson(strayText.replace(/^error: ?(.*)/, '{"error":$1}'));
+    if (isJsonObject(stray) && isError(stray.error)) throw providerError(stray);
+    const last = detailsIn(this.lastEvent);
+    const hasWords = labelIn(last.message ?? last.msg ?? last.detail) && (last.type ?? "error") === "error";
+    if (!hasWords || this.reader.mayEnd) return;
+    const error = providerError(last);
+    // The words may have been no error at all, which leaves an early end that is worth another try.
+    throw error.failure.kind === "unknown" ? endedEarly(` ${error.message}`) : error;
   }
 
   private readWhole(text: string): void {
@@ -145,10 +163,14 @@ export class ResponseDecoder implements ResponseConsumer {
   }
 }
 
+function isVisibleAscii(byte: number): boolean {
+  return byte > 0x20 && byte < 0x7f;
+}
+
 function tooLarge(limit: string): FailureError {
   return new FailureError("protocol", `The response is too large: over ${limit}.`);
 }
 
-function endedEarly(): FailureError {
-  return new FailureError("network", "The stream ended early, before the response was complete.");
+function endedEarly(sequel = ""): FailureError {
+  return new FailureError("network", `The stream ended early, before the response was complete.${sequel}`);
 }

@@ -5,6 +5,7 @@ const MAX_MESSAGE_LENGTH = 4000;
 /** A shorter key, such as a local server's placeholder, is also part of ordinary words. */
 const DISTINCTIVE_LENGTH = 8;
 const SECRET_NAME = /auth|key|token|secret|cookie|password|^sig/i;
+const ESCAPE = /\\{1,2}u\w{4}|&#?\w{1,8};|%\w\w(?:%[89ABab]\w)*/.source;
 
 /** The credentials of one call, remembered so that no error message repeats them. */
 export class Secrets {
@@ -36,17 +37,15 @@ export class Secrets {
     const values = named
       .filter(([name]) => SECRET_NAME.test(name))
       .map(([, value]) => `${value ?? ""}`.replace(/^\w+ /, ""));
-    const forms = [...this.values, ...values].flatMap((value) => [value, encodeURIComponent(value.toWellFormed())]);
-    let message = text;
-    for (const secret of forms.sort((a, b) => b.length - a.length)) {
-      if (secret.length >= DISTINCTIVE_LENGTH) message = message.replaceAll(secret, "[redacted]");
-      else if (secret) message = message.replace(wholeWord(secret), "[redacted]");
-    }
+    const secrets = [...this.values, ...values].filter(Boolean).sort((a, b) => b.length - a.length);
+    const message = secrets.reduce((rest, secret) => rest.replace(patternOf(secret), "[redacted]"), text);
     // Cut only now, or the start of a key could be left.
     return message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed()}…` : message;
   }
 }
 
-function wholeWord(text: string): RegExp {
-  return new RegExp(`(?<![\\w-])${text.replace(/\W/g, "\\$&")}(?![\\w-])`, "g");
+/** Matches a secret, even where its punctuation has been escaped for JSON, HTML or a URL. */
+function patternOf(secret: string): RegExp {
+  const source = secret.replace(/[^A-Za-z0-9]/g, (character) => `(?:\\\\{0,3}\\${character}|${ESCAPE})`);
+  return new RegExp(secret.length >= DISTINCTIVE_LENGTH ? source : `(?<![\\w-])${source}(?![\\w-])`, "g");
 }

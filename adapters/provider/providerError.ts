@@ -23,6 +23,9 @@ const BAD_KEY = /api.?key.(not.valid|invalid|expired)|(invalid|incorrect).(x-)?a
 const FILTERED = /content.?(filter|policy|management policy)|ResponsibleAIPolicy|moderation.blocked|invalid_prompt/i;
 const OVERLOADED = /overloaded|unavailable|ModelNotReady|at capacity|server.?(is )?busy|high demand/i;
 
+/** Some gateways frame the body of a refusal as an event, since a stream was asked for. */
+const FRAMED = /^(?:(?:event|id)?:.*\r?\n)*data: ?(\{.*)/;
+
 /** For an error without a status: one inside a stream, or one that another library has turned into text. */
 const KINDS_BY_WORDING: readonly (readonly [RegExp, FailureKind])[] = [
   [/rate.?limit|too.many.requests|throttl|resource.exhausted|slow.down/i, "rate_limit"],
@@ -56,8 +59,10 @@ function kindOf(status: number | undefined, evidence: string): FailureKind {
   if (status === 402 || SPENT_QUOTA.test(evidence)) return "quota";
   // Before the overflow, since a rate limit often speaks of too many tokens.
   if (status === 429) return "rate_limit";
-  if (status === 401 || BAD_KEY.test(evidence)) return "auth";
-  if (FILTERED.test(evidence)) return "content_filter";
+  // A 5xx that speaks of keys or filters is a fault in the service that checks them, and may pass.
+  const blamesCaller = status === undefined || status < 500;
+  if (status === 401 || (blamesCaller && BAD_KEY.test(evidence))) return "auth";
+  if (blamesCaller && FILTERED.test(evidence)) return "content_filter";
   if (status === undefined) return KINDS_BY_WORDING.find(([pattern]) => pattern.test(evidence))?.[1] ?? "unknown";
   if (status === 413 || OVERFLOW.test(evidence)) return "context_overflow";
   if (status === 403 || status === 407) return "auth";
@@ -70,7 +75,7 @@ function kindOf(status: number | undefined, evidence: string): FailureKind {
 
 /** The object that holds the message, within whatever the vendor wraps around it. */
 function errorOf(body: unknown): JsonObject {
-  const parsed = typeof body === "string" ? (tryParseJson(body) ?? body) : body;
+  const parsed = typeof body === "string" ? (tryParseJson(FRAMED.exec(body)?.[1] ?? body) ?? body) : body;
   const outer: unknown = Array.isArray(parsed) ? parsed[0] : parsed;
   if (!isJsonObject(outer)) return { message: visibleText(String(outer ?? "")) };
   const { type, ...fields } = outer;
@@ -81,7 +86,8 @@ function errorOf(body: unknown): JsonObject {
 }
 
 function messageOf(error: JsonObject): string {
-  const said = error.message ?? error.Message ?? error.detail ?? (Object.keys(error).length > 0 ? error : "");
+  const said =
+    error.message ?? error.Message ?? error.msg ?? error.detail ?? (Object.keys(error).length > 0 ? error : "");
   // OpenRouter's own message says only that the provider behind it failed.
   const upstream = isJsonObject(error.metadata) ? error.metadata.raw : undefined;
   return [said, upstream]

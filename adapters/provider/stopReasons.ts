@@ -8,7 +8,7 @@ import type { DoneReason } from "../../lib/messages.js";
 
 const FINISHED = /^(stop(_sequence)?|end(_turn)?|eos(_token)?|normal|completed?|pause_turn|compaction)$/i;
 const CALLED_TOOLS = /^((tool|function)[_-]calls?|tool_use)$/i;
-const CUT_SHORT = /^((model_|max_)?length|max_(\w+_)?tokens|model_context_window_exceeded|continuation)$/i;
+const CUT_SHORT = /^((model_|max_)?length|max_(\w+_)?tokens|model_context_window_exceeded|continuation|incomplete)$/i;
 const FAILURES: readonly (readonly [RegExp, FailureKind])[] = [
   [/content.filter|refusal|safety|sensitive|guardrail|recitation|prohibited|blocklist/i, "content_filter"],
   [/SPII|LANGUAGE|MODEL_ARMOR|ESCALATION/, "content_filter"],

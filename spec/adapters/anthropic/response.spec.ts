@@ -29,6 +29,20 @@ const readWhole = (body) => ask({ headers: { "content-type": "application/json" 
 const sentBack = async (...messages) => (await ask("Fine", messages), server.requests.at(-1).body);
 
 describe("a Messages response", () => {
+  it.each([
+    [
+      { input_tokens: 0, cache_read_input_tokens: 0 },
+      { input: 4, cacheRead: 5 },
+    ],
+    [
+      { input_tokens: 0, cache_read_input_tokens: 9 },
+      { input: 0, cacheRead: 9 },
+    ],
+  ])("takes the closing counts %j only if they describe a prompt", async (closing, expected) => {
+    const usage = { input_tokens: 4, cache_read_input_tokens: 5 };
+    expect((await read(begin({ usage }), hello, end("end_turn", {}, closing))).usage).toMatchObject(expected);
+  });
+
   it("gives the text, the response's identity and the latest of each count", async () => {
     const cache = { cache_creation_input_tokens: 7, cache_creation: { ephemeral_1h_input_tokens: 4 } };
     const first = { input_tokens: 1, output_tokens: 1, cache_read_input_tokens: 5, ...cache };

@@ -5,6 +5,11 @@ const { exchange, read } = completions;
 const hello = delta({ content: "Hello" });
 
 describe("reading Chat Completions", () => {
+  it("takes a call that comes without its list", async () => {
+    const lone = delta({ tool_calls: { index: 0, function: { name: "f", arguments: '{"a":1}' } } });
+    expect((await read([lone, finish(), "[DONE]"])).content).toMatchObject([{ name: "f", arguments: { a: 1 } }]);
+  });
+
   it("ends each block as the next begins, and keeps usage that follows the finish reason", async () => {
     const call = fragment({ index: 0, id: "a", name: "f", text: "{}" });
     const { message, types } = await exchange([delta({ reasoning: "Hm" }), hello, call, finish(), usage, "[DONE]"]);

@@ -159,6 +159,7 @@ describe("reading the Responses API", () => {
     const usage = { input_tokens: 5, output_tokens: 20 };
     const refused = { stopReason: "length", content: [{ argumentsError: expect.any(String) }] };
     expect(await read([...reply, incomplete("max_output_tokens")])).toMatchObject(refused);
+    expect(await read([...reply, incomplete(null)])).toMatchObject(refused);
     expect(await read([...reply, completed({ usage })], { maxTokens: 20 })).toMatchObject(refused);
     expect(await read([...reply, completed({ usage })], { model: { contextWindow: 25 } })).toMatchObject(refused);
   });
@@ -171,7 +172,6 @@ describe("reading the Responses API", () => {
   it.each([
     [[incomplete("content_filter")], "content_filter", "content_filter"],
     [[incomplete("max_messages")], "unknown", "max_messages"],
-    [[incomplete(null)], "unknown", "incomplete"],
     [[event("failed", { response: { error: { code: "server_error", message: "Oops" } } })], "server", "Oops"],
     [[completed({ status: "failed" })], "server", "failed"],
     [[completed({ status: "cancelled" })], "unknown", "cancelled"],

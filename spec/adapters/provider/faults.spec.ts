@@ -125,11 +125,42 @@ describe.each(LOOPBACK_APIS)("%s gives one error value", (api) => {
 
 it.each([
   ["behind JSON escapes", { body: `{"note":"${KEY.replaceAll("-", "\\u002d")}"}` }],
+  ["in JSON that is cut short", { status: 401, body: `{"error":"${KEY.replaceAll("-", "\\u002d")}` }],
+  ["behind HTML entities", { status: 401, body: `<p>${KEY.replaceAll("-", "&#45;")}</p>` }],
+  ["in a URL", { status: 401, body: `/login?key=${KEY.replaceAll("-", "%2D")}` }],
   ["as a stop reason", { events: [{ choices: [{ delta: {}, finish_reason: KEY }] }] }],
 ])("hides a key that is echoed %s", async (_name, response) => {
   const message = await (await serve("openai-completions", [response])).call().result();
   expect(message.errorMessage).toContain("[redacted]");
   expect(JSON.stringify(message)).not.toContain(KEY);
+});
+
+describe.each(LOOPBACK_APIS.filter((api) => api !== "bedrock-converse-stream"))("%s keeps the last words", (api) => {
+  const events = vendorEvents(api, text("Hel", "lo"));
+  const opening = framed(
+    api,
+    events.slice(
+      0,
+      events.findIndex((event) => JSON.stringify(event).includes('"lo"')),
+    ),
+  );
+
+  it.each([
+    ['data: {"code":503,"message":"No workers"}\n\n', "overloaded"],
+    ['data: {"type":"error","code":429,"message":"No workers"}\n\n', "rate_limit"],
+    ['error: {"code":400,"message":"No workers"}\n\ndata: [DONE]\n\n', "invalid_request"],
+    ['data: {"detail":"No workers"}\n\ndata: [DONE]\n\n', "network"],
+  ])("of a server that ends with %j", async (ending, kind) => {
+    const message = await lawfulResult((await serve(api, [{ body: [opening, ending] }])).call());
+    expect(message).toMatchObject({ errorMessage: expect.stringContaining("No workers"), failure: { kind } });
+    expect(textOf(message)).toBe("Hel");
+  });
+});
+
+it("names a page that opens with white space and never ends", async () => {
+  const page = { headers: { "content-type": "text/html" }, body: "\ufeff\n <h1>Sign in</h1>", ending: "stall" };
+  const message = await (await serve("openai-completions", [page])).call().result();
+  expect(message.errorMessage).toContain("text/html: Sign in");
 });
 
 it("is not held after the stop reason by events that add nothing", async () => {

@@ -37,6 +37,7 @@ describe("providerError", () => {
     [400, saying("The prompt was refused.", { code: "content_filter" }), "content_filter"],
     [400, saying("max_tokens: 99999 > 64000, which is the maximum allowed"), "invalid_request"],
     [413, "", "context_overflow"],
+    [500, saying("The content filter did not answer."), "server"],
     [504, "", "timeout"],
     [undefined, { type: "error", error: { type: "api_error", message: "Oh" } }, "server"],
     [undefined, { type: "error", code: "server_error", message: "Oh" }, "server"],
@@ -51,6 +52,7 @@ describe("providerError", () => {
     ['{"detail":[{"msg":"field required"}]}', '[{"msg":"field required"}]'],
     [saying("Provider failed", { metadata: { raw: "upstream is down" } }), "Provider failed: upstream is down"],
     ["<style>p{}</style><p>Bad\n gateway</p>", "Bad gateway"],
+    ['event: error\r\ndata: {"error":{"message":"framed"}}\r\n\r\n', "framed"],
     ["", "no reason was given"],
   ])("finds the message in %s", (body, message) => {
     expect(providerError(body, { status: 400, headers: {} }).message).toBe(`HTTP 400: ${message}`);
