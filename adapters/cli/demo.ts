@@ -37,6 +37,9 @@ void runProcess(async (host) => {
   if (flags.provider || flags.model || flags.baseUrl) return demonstrate(flags, host, "");
 
   const server = await startLoopback({ responses: SCRIPT, intervalMs: 20 });
+  // A proxy may refuse to call back into this machine.
+  const { no_proxy, NO_PROXY } = process.env;
+  process.env.no_proxy = `${no_proxy ?? NO_PROXY ?? ""},${new URL(server.url).host}`;
   const { api = "anthropic-messages" } = flags;
   const { id, baseUrl } = server.model(api);
   const framing = api === "bedrock-converse-stream" ? "event-stream frames" : "SSE";

@@ -12,8 +12,8 @@ const [MAIN, DEMO] = ["main", "demo"].map((name) => resolve(`dist/esm/adapters/c
 const ENV = { PATH: process.env.PATH, TERM: "xterm", SHELL: "/bin/sh" };
 let server, folder, responses, children;
 
-function start(program, args) {
-  const child = spawn(program, args, { cwd: folder, env: ENV });
+function start(program, args, env = {}) {
+  const child = spawn(program, args, { cwd: folder, env: { ...ENV, ...env } });
   children.push(child);
   const printed = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"])
@@ -173,6 +173,11 @@ describe("npm start", () => {
     const { status, stdout } = await start(process.execPath, [DEMO]).ended;
     expect(stdout).toMatch(/loopback server.*SSE[^]*✓ weather {"city":"Kyoto"}[^]*Yes, take one/);
     expect(status).toBe(0);
+  });
+
+  it("reaches its own server though a proxy is set", async () => {
+    const { status } = await start(process.execPath, [DEMO], { HTTP_PROXY: server.url }).ended;
+    expect([status, server.connections]).toEqual([0, 0]);
   });
 
   it("asks the model of --base-url instead", async () => {
