@@ -57,7 +57,7 @@ export interface BlockDelta {
 }
 
 /** `inputTokens` leaves out both cache counts. */
-export interface TokenUsage {
+interface TokenUsage {
   readonly inputTokens?: number;
   readonly outputTokens?: number;
   readonly cacheReadInputTokens?: number;

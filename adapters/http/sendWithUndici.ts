@@ -1,7 +1,7 @@
 import type { Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import type { Dispatcher } from "undici";
-import { defaultDispatcher } from "./defaultDispatcher.js";
+import { defaultDispatcher } from "./routeWithUndici.js";
 import { Lease } from "./Lease.js";
 import type { HttpConnection, HttpSink, Send } from "./Send.js";
 
@@ -13,7 +13,9 @@ const DECOMPRESSORS = new Map<string | undefined, () => Transform>([
 ]);
 
 /** Sends through undici's `dispatch`, which hands over each chunk synchronously, with no stream or Promise between. */
-export const send: Send = ({ url, headers, body }, sink, options) => {
+export const send: Send = ({ url, headers: given, body }, sink, options) => {
+  // undici sends none of its own, and firewalls often refuse a request without one.
+  const headers = { "user-agent": "rx-assistant", ...given };
   const dispatcher = (options.dispatcher as Dispatcher | undefined) ?? defaultDispatcher(url.hostname);
   const { origin } = url;
   const lease = new Lease(origin);

@@ -24,6 +24,9 @@ function problemOf(message: Context["messages"][number]): string | undefined {
   for (const block of message.content) {
     if (!types.includes(block?.type)) return `has a "${block?.type}" block, not ${types.join(" or ")}`;
     if (block.type === "text" && typeof block.text !== "string") return "has a text block without text";
+    if (block.type === "image" && !(typeof block.data === "string" && block.mimeType)) {
+      return "has an image block without base64 data or a mimeType";
+    }
   }
   return undefined;
 }

@@ -30,6 +30,9 @@ export async function authorize(
 ): Promise<HttpRequest> {
   const { model, options } = call;
   const given = typeof options.apiKey === "function" ? await options.apiKey() : options.apiKey;
+  if (given && typeof given !== "string") {
+    throw new FailureError("invalid_request", "apiKey must be a string, or a function that gives one.");
+  }
   const useEnvironment = given === undefined && !(adapter.sign && options.awsCredentials);
   // A key that was read from a file often ends in a newline.
   const apiKey = (useEnvironment ? readEnvironment(keyVariableOf(model.provider)) : given)?.trim();

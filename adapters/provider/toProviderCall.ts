@@ -10,6 +10,10 @@ import type { ProviderCall } from "./ProviderAdapter.js";
 export function toProviderCall(model: Model, context: Context, options: StreamOptions): ProviderCall {
   if (typeof model?.id !== "string" || !model.id) throw mistake("The model has no id.");
   if (!Array.isArray(context?.messages)) throw mistake("context.messages must be an array.");
+  if (context.tools && !(Array.isArray(context.tools) && context.tools.every((tool) => tool?.name))) {
+    throw mistake("context.tools must be an array of tools, each with a name.");
+  }
+  if (Symbol.iterator in Object(options.headers)) throw mistake("headers must be a plain object of names and values.");
 
   const prompts = [context.systemPrompt];
   const sections = new Map<string, string | null>();

@@ -13,6 +13,13 @@ beforeEach(() => {
 
 it("is the default provider", () => expect(getDefaultStreamFn()).toBe(stream));
 
+it("names itself as the user agent, unless the caller names another", async () => {
+  const server = await serve(api, ["one", "two"]);
+  await server.call().result();
+  await server.call({ headers: { "User-Agent": "mine" } }).result();
+  expect(server.requests.map(({ headers }) => headers["user-agent"])).toEqual(["rx-assistant", "mine"]);
+});
+
 describe("a caller's mistake is an error value that names it", () => {
   const model = { id: "m", api, provider: "local", baseUrl: "http://127.0.0.1:1" };
 
@@ -29,6 +36,11 @@ describe("a caller's mistake is an error value that names it", () => {
     [model, { messages: [...greeting.messages, null] }, {}, 'context.messages[1] has the role "undefined"'],
     [model, { messages: [{ role: "user", content: [{ type: "image_url" }] }] }, {}, '"image_url" block'],
     [model, { messages: [{ role: "user", content: [{ type: "text" }] }] }, {}, "without text"],
+    [model, { messages: [{ role: "user", content: [{ type: "image", url: "a.png" }] }] }, {}, "without base64 data"],
+    [model, { ...greeting, tools: { add: {} } }, {}, "context.tools must be an array"],
+    [model, { ...greeting, tools: [{ function: { name: "add" } }] }, {}, "each with a name"],
+    [model, greeting, { headers: new Map([["x-name", "a"]]) }, "headers must be a plain object"],
+    [model, greeting, { apiKey: async () => ({ token: "made-up" }) }, "apiKey must be a string"],
     [model, greeting, { headers: { "x-name": "a\r\nx-injected: b" } }, 'header "x-name"'],
     [model, greeting, { apiKey: "first half\nsecond half" }, 'header "authorization"'],
   ])("%#", async (given, context, options, words) => {
@@ -118,7 +130,11 @@ describe("the request", () => {
 
   it("takes a tool result without content for an empty one", async () => {
     const server = await serve(api, ["Hi"]);
-    const messages = [...greeting.messages, response(server.model(api), [call("a")]), result("a", "", { content: undefined })];
+    const messages = [
+      ...greeting.messages,
+      response(server.model(api), [call("a")]),
+      result("a", "", { content: undefined }),
+    ];
     await server.call({}, { messages }).result();
     expect(server.requests[0].body.messages.at(-1)).toMatchObject({ role: "tool", content: "(no output)" });
   });

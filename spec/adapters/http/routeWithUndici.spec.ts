@@ -1,5 +1,5 @@
 import { Agent, EnvHttpProxyAgent } from "undici";
-import { defaultDispatcher } from "../../../adapters/http/defaultDispatcher.js";
+import { defaultDispatcher } from "../../../adapters/http/routeWithUndici.js";
 
 describe("with a proxy on another machine", () => {
   beforeAll(() => (process.env.http_proxy = "http://proxy.invalid:3128"));
