@@ -9,7 +9,7 @@ import { serialize } from "../lib/serialize.js";
 import { subscribeWithin } from "../lib/subscribeWithin.js";
 
 /** How to make the attempts of one request. They are counted from 0. */
-export interface Attempts {
+interface Attempts {
   readonly make: (index: number, options: StreamOptions) => Observable<AssistantMessageEvent>;
   /** The wait before attempt `index`, or `undefined` to give up. */
   readonly delayBefore: (index: number, failed: AssistantMessage) => number | undefined;

@@ -3,7 +3,7 @@ import { FailureError } from "../../lib/failure.js";
 import type { FrameDecoder } from "../provider/ProviderAdapter.js";
 
 /** A frame's string headers. Bedrock gives no meaning to those of other types. */
-export type FrameHeaders = ReadonlyMap<string, string>;
+type FrameHeaders = ReadonlyMap<string, string>;
 
 /** The frame's length, the headers' length, and the checksum of those two. */
 const PRELUDE_BYTES = 12;

@@ -49,7 +49,7 @@ const FAMILIES: readonly Family[] = [
 ];
 
 /** The token limit and temperature, and the fields that Converse hands to the model unread. */
-export interface ModelSettings {
+interface ModelSettings {
   readonly inferenceConfig: { readonly maxTokens?: number; readonly temperature?: number };
   readonly additionalModelRequestFields?: object;
 }

@@ -8,7 +8,7 @@ import { LineReader } from "./LineReader.js";
 const HEADER_START = '{"type":"session"';
 
 /** What a session file holds. */
-export interface SessionFile {
+interface SessionFile {
   /** Absent if the file is empty, or its writer died within the header. */
   readonly header: SessionHeader | undefined;
   readonly entries: SessionEntry[];

@@ -1,3 +1,13 @@
-export * from "./consumerExports.js";
-export * from "./sessionExports.js";
-export * from "./webExports.js";
+export * from "../file-store/fileStore.js";
+export { printJson, type PrintJsonOptions } from "../rpc/printJson.js";
+export type { ApprovalRecord, RpcRecord, RpcResponse } from "../rpc/records.js";
+export { RpcHandler, type RpcOptions } from "../rpc/RpcHandler.js";
+export { serveRpc, type ServeRpcOptions } from "../rpc/serveRpc.js";
+export * from "../sse/writeSse.js";
+export { chatInTerminal, type ChatOptions } from "../terminal/chatInTerminal.js";
+export type { Outcome } from "../terminal/outcome.js";
+export { whenDrained } from "../terminal/output.js";
+export { printText } from "../terminal/printText.js";
+export { renderToTerminal, type RenderOptions } from "../terminal/renderToTerminal.js";
+export { safeText } from "../terminal/safeText.js";
+export * from "./nodeShell.js";

@@ -7,7 +7,7 @@ import type { AgentTool } from "../../lib/tools.js";
 import { isPromiseLike } from "../../lib/whenReady.js";
 
 /** One run of a tool. */
-export interface Execution {
+interface Execution {
   readonly tool: AgentTool;
   readonly toolCallId: string;
   readonly args: unknown;

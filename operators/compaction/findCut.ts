@@ -3,7 +3,7 @@ import { isSummaryMessage } from "./applyCompaction.js";
 import { estimateTokens } from "./estimateTokens.js";
 
 /** How much of the end of a history to keep. */
-export interface KeepLimits {
+interface KeepLimits {
   /** The most tokens to keep, unless the last message, with its call if it is a result, is larger. */
   readonly keepTokens: number;
   /** Tool results at the very end that are larger than this are summarised too, as no request could hold them. */

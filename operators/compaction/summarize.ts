@@ -18,7 +18,7 @@ const MIN_PIECE_LENGTH = 256;
 const MIN_FIRST_PIECE_LENGTH = 4_000;
 
 /** What `summarize` works with. */
-export interface SummaryJob {
+interface SummaryJob {
   readonly model: Model;
   readonly reason: CompactionReason;
   readonly instructions: string | undefined;

@@ -1,2 +1,0 @@
-export * from "../file-store/fileStore.js";
-export * from "./nodeShell.js";
