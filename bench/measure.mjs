@@ -8,21 +8,24 @@ export function cpuMs() {
 }
 
 /**
- * The median CPU time of `run`, after one run to warm up. Slow work is run three times, and other work up to nine.
+ * The median CPU time of `run`, once it has warmed up. Slow work is run fewer times.
  * `check` is given the result of each run, outside the measured time.
  */
 export async function medianCpuMs(run, check) {
-  const first = await run();
-  check?.(first);
+  await sample(run, check, 1, 5);
+  return median(await sample(run, check, 3, 15));
+}
+
+async function sample(run, check, least, most) {
   const started = performance.now();
   const samples = [];
-  while (samples.length < 3 || (samples.length < 9 && performance.now() - started < 2000)) {
+  while (samples.length < least || (samples.length < most && performance.now() - started < 2000)) {
     const before = cpuMs();
     const result = await run();
     samples.push(cpuMs() - before);
     check?.(result);
   }
-  return median(samples);
+  return samples;
 }
 
 /** Prints one row of a Markdown table. */

@@ -57,6 +57,7 @@ function streamedArguments(name, makeArguments, sizeOf, leastSizes) {
 
 const [STREAMS, PACED_DELTAS] = [500, 100];
 const paced = {
+  processes: 1,
   api: ANTHROPIC,
   respond: () => ({ content: textOf(tokens(PACED_DELTAS)), intervalMs: 25 }),
 };

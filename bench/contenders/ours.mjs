@@ -18,7 +18,7 @@ export function connect(bare, apiKey, way = "subscribe") {
   const model = withPrices(bare);
   return {
     async ask(request) {
-      const answer = { text: "", mustPreview: way !== "layers" };
+      const answer = { text: "", streamed: 0, mustPreview: way !== "layers" };
       const context = { messages: toMessages(request.messages, model), tools: request.tools };
       await WAYS[way](stream(model, context, { apiKey }), (event) => readEvent(event, answer, request));
       return answer;

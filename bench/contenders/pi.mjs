@@ -7,7 +7,7 @@ export async function connect(bare, apiKey) {
   const { stream } = await import(`@earendil-works/pi-ai/api/${model.api}`);
   return {
     async ask(request) {
-      const answer = { text: "" };
+      const answer = { text: "", streamed: 0 };
       const system = { role: "system", content: "", toolsAdded: request.tools, timestamp: 0 };
       const messages = [system, ...toMessages(request.messages, model)];
       for await (const event of stream(model, { messages }, { apiKey, env, maxRetries: 0 }))

@@ -27,10 +27,14 @@ export const toAgentTools = (tools, execute) =>
     execute: async () => ({ content: [{ type: "text", text: execute() }], details: {} }),
   }));
 
+/** These libraries join the text themselves, so their deltas are only counted against it. */
 export function readEvent(event, answer, { onText, onPreview }) {
   if (event.type === "text_delta") {
-    answer.text += event.delta;
+    answer.streamed += event.delta.length;
     onText?.();
+  } else if (event.type === "text_end") {
+    answer.text += event.content;
+    if (answer.text.length > answer.streamed) answer.text = "The deltas fall short of the text.";
   } else if (event.type === "toolcall_delta") onPreview?.(event.partial.content[event.contentIndex].arguments);
   else if (event.type === "toolcall_end") answer.arguments = event.toolCall.arguments;
   else if (event.type === "error") answer.text = event.error.errorMessage;
