@@ -1,4 +1,5 @@
 import { firstValueFrom, Observable, ReplaySubject, type ObservableInput } from "rxjs";
+import type { DeltaMerger } from "./DeltaMerger.js";
 import { EventIterator } from "./EventIterator.js";
 import type { AssistantMessageEvent } from "./events.js";
 import { LawGuard } from "./LawGuard.js";
@@ -37,6 +38,7 @@ export class AssistantMessageEventStream
     model: ModelIdentity,
     start: (guard: LawGuard, whenReady: WhenReady) => void,
     options: Pick<StreamOptions, "signal" | "whenReady"> | undefined,
+    merger?: DeltaMerger<AssistantMessageEvent>,
   ) {
     super((subscriber) => run.join(subscriber));
     const run = new SharedRun<AssistantMessageEvent>(() => {
@@ -50,7 +52,7 @@ export class AssistantMessageEventStream
       } catch (error) {
         guard.fail(error);
       }
-    });
+    }, merger);
     this.result$ = new Observable((subscriber) => {
       this.finalMessage.subscribe(subscriber);
       if (subscriber.closed) return;

@@ -2,11 +2,14 @@ import { deltaOf, type AnyEvent } from "./anyEvent.js";
 import type { DeltaEvent } from "./events.js";
 import { GrowingText } from "./GrowingText.js";
 import type { AssistantMessage } from "./messages.js";
+import { proseOf } from "./proseOf.js";
+import { blockAt } from "./snapshots.js";
 
 interface Pending {
   readonly key: number | string;
   latest: AnyEvent;
-  readonly delta: GrowingText;
+  /** The deltas so far, unless they are the whole text of their block. */
+  readonly delta: GrowingText | undefined;
 }
 
 /**
@@ -14,10 +17,16 @@ interface Pending {
  * `throttleRender` and the log for late subscribers both use it.
  */
 export class DeltaMerger<T extends AnyEvent> {
+  private readonly trustsSnapshots: boolean;
   private pending: Map<number | string, Pending> | undefined;
   // Nearly every delta continues the block before it, so this saves a look-up.
   private last: Pending | undefined;
   private snapshot: AssistantMessage | undefined;
+
+  /** Where snapshots are sure to hold just what the deltas add up to, a block's text need not be joined again. */
+  constructor({ trustsSnapshots = false }: { readonly trustsSnapshots?: boolean } = {}) {
+    this.trustsSnapshots = trustsSnapshots;
+  }
 
   /** Whether nothing is waiting to be taken. */
   get isEmpty(): boolean {
@@ -55,16 +64,22 @@ export class DeltaMerger<T extends AnyEvent> {
   private add(key: number | string, event: AnyEvent, delta: string): void {
     let pending = this.last?.key === key ? this.last : this.pending?.get(key);
     if (!pending) {
-      pending = { key, latest: event, delta: new GrowingText() };
+      const isWholeText = this.trustsSnapshots && typeof key === "number" && this.proseAt(key) === delta;
+      pending = { key, latest: event, delta: isWholeText ? undefined : new GrowingText() };
       (this.pending ??= new Map()).set(key, pending);
     }
     pending.latest = event;
-    pending.delta.append(delta);
+    pending.delta?.append(delta);
     this.last = pending;
   }
 
-  private merge({ latest, delta: { value: delta } }: Pending): AnyEvent {
+  private proseAt(contentIndex: number): string {
+    return proseOf(blockAt(this.snapshot!, contentIndex));
+  }
+
+  private merge({ key, latest, delta: joined }: Pending): AnyEvent {
     if (latest.type === "tool_execution_update") return latest;
+    const delta = joined?.value ?? this.proseAt(key as number);
     if (latest.type === "bash_execution_update") return { ...latest, delta };
     const partial = this.snapshot!;
     const merged: DeltaEvent = { ...deltaOf(latest)!, delta, partial };

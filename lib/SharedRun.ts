@@ -12,14 +12,18 @@ export class SharedRun<T extends AnyEvent> extends Serializer<T | (() => void)> 
   onAbandoned: (() => void) | undefined;
 
   private readonly log: T[] = [];
-  private readonly merger = new DeltaMerger<T>();
   private readonly subscribers = new Set<Subscriber<T>>();
+  /** The subscriber, if it has always been alone. That is usual, and saves an iterator for each event. */
+  private sole: Subscriber<T> | undefined;
   /** The subscribers, and those whose turn to join has not come yet. */
   private consumers = 0;
   private finish: ((subscriber: Subscriber<T>) => void) | undefined;
 
   /** `start` is called once, when the first subscriber has joined. */
-  constructor(private start: ((run: SharedRun<T>) => void) | undefined) {
+  constructor(
+    private start: ((run: SharedRun<T>) => void) | undefined,
+    private readonly merger: DeltaMerger<T> = new DeltaMerger(),
+  ) {
     super();
   }
 
@@ -34,7 +38,7 @@ export class SharedRun<T extends AnyEvent> extends Serializer<T | (() => void)> 
       for (const event of this.log) subscriber.next(event);
       for (const event of this.merger.peek()) subscriber.next(event);
       if (this.finish) this.finish(subscriber);
-      else if (!subscriber.closed) this.subscribers.add(subscriber);
+      else if (!subscriber.closed) this.sole = this.subscribers.add(subscriber).size === 1 ? subscriber : undefined;
     });
     start?.(this);
   }
@@ -55,11 +59,12 @@ export class SharedRun<T extends AnyEvent> extends Serializer<T | (() => void)> 
       if (!this.merger.isEmpty) for (const merged of this.merger.take()) this.log.push(merged);
       this.log.push(item);
     }
-    for (const subscriber of this.subscribers) subscriber.next(item);
+    if (this.sole) this.sole.next(item);
+    else for (const subscriber of this.subscribers) subscriber.next(item);
   }
 
   private leave(subscriber: Subscriber<T>): void {
-    this.subscribers.delete(subscriber);
+    if (this.subscribers.delete(subscriber)) this.sole = undefined;
     if (--this.consumers === 0) this.onAbandoned?.();
   }
 }

@@ -1,5 +1,6 @@
 import type { TeardownLogic } from "rxjs";
 import { AssistantMessageEventStream } from "./AssistantMessageEventStream.js";
+import { DeltaMerger } from "./DeltaMerger.js";
 import { abortedError } from "./failure.js";
 import { MessageBuilder } from "./MessageBuilder.js";
 import type { ModelIdentity } from "./model.js";
@@ -33,5 +34,6 @@ export function buildStream(
       }
     },
     options,
+    new DeltaMerger({ trustsSnapshots: true }),
   );
 }

@@ -1,6 +1,7 @@
 import { defer, mergeMap, startWith, type OperatorFunction } from "rxjs";
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import { textOf, type AssistantContent } from "../../lib/messages.js";
+import { proseOf } from "../../lib/proseOf.js";
 import { toSteps, type BridgeOptions, type Step } from "./toSteps.js";
 
 /** An event of the AG-UI protocol. Its other fields are those that the protocol gives its type. */
@@ -124,7 +125,7 @@ class AgUiWriter {
       return [{ type: "TOOL_CALL_END", toolCallId: id }];
     }
     const messageId = this.idOf(id);
-    this.messages.get(messageId)!.content = block.type === "text" ? block.text : block.thinking;
+    this.messages.get(messageId)!.content = proseOf(block);
     if (block.type === "text") return [{ type: "TEXT_MESSAGE_END", messageId }];
     return [
       { type: "REASONING_MESSAGE_END", messageId },

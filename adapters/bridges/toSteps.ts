@@ -3,10 +3,10 @@ import type { ToolEndEvent, ToolUpdateEvent } from "../../lib/agentEvents.js";
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import type { BlockEvent } from "../../lib/events.js";
 import { hasFailed, type AssistantContent, type AssistantMessage } from "../../lib/messages.js";
+import { proseOf } from "../../lib/proseOf.js";
 import type { AgentSessionEvent, AgentSettledEvent } from "../../lib/sessionEvents.js";
 import { blockAt } from "../../lib/snapshots.js";
 import { toClientEvents, type ErrorReporter } from "../runs/toClientEvents.js";
-import { textIn } from "../wire/records.js";
 
 /** `toolCallId` is the id that the client knows, and `approvalId` the one that `requestApproval` was given. */
 export type CallStep<T> = T & { readonly approvalId: string };
@@ -131,7 +131,7 @@ class StepReader {
   private close(progress: BlockProgress, block: AssistantContent): Step[] {
     if (progress.isClosed) return [];
     progress.isClosed = true;
-    if (block.type !== "toolCall") progress.unsent = textIn(block).slice(progress.sent);
+    if (block.type !== "toolCall") progress.unsent = proseOf(block).slice(progress.sent);
     else if (progress.sent === 0) progress.unsent ||= JSON.stringify(block.arguments);
     const steps = this.advance(progress, block);
     if (block.type === "toolCall") this.shownIds.set(block.id, progress.id!);

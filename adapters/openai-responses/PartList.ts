@@ -1,5 +1,5 @@
 import type { MessageBuilder } from "../../lib/MessageBuilder.js";
-import type { TextContent, ThinkingContent } from "../../lib/messages.js";
+import { proseOf } from "../../lib/proseOf.js";
 
 /** The numbered text parts of one output item. Each becomes a block when its first text comes. */
 export class PartList {
@@ -36,7 +36,7 @@ export class PartList {
       if (this.completed !== this.blocks.at(-1)) return;
       this.append(partIndex, text);
     } else {
-      const streamed = this.textOf(contentIndex);
+      const streamed = proseOf(this.builder.block(contentIndex));
       const canGrow = text.startsWith(streamed) && this.builder.isOpen(contentIndex);
       if (canGrow) this.builder.append(contentIndex, text.slice(streamed.length));
       if (contentIndex !== this.blocks.at(-1)) return;
@@ -46,7 +46,7 @@ export class PartList {
 
   /** Takes the whole text of every part. It goes by the text, since the numbers need not match those of the deltas. */
   completeAll(texts: readonly string[]): void {
-    const streamed = this.blocks.map((contentIndex) => this.textOf(contentIndex)).join("");
+    const streamed = this.blocks.map((contentIndex) => proseOf(this.builder.block(contentIndex))).join("");
     if (!texts.join("").startsWith(streamed)) return;
     let known = streamed.length;
     texts.forEach((text, partIndex) => {
@@ -63,10 +63,5 @@ export class PartList {
     this.blocks.push(contentIndex);
     this.byPartIndex.set(partIndex ?? 0, contentIndex);
     return contentIndex;
-  }
-
-  private textOf(contentIndex: number): string {
-    const block = this.builder.block(contentIndex) as TextContent | ThinkingContent;
-    return block.type === "text" ? block.text : block.thinking;
   }
 }

@@ -2,6 +2,7 @@ import { messageOf, type AssistantMessageEvent } from "../../lib/events.js";
 import { abortedError, FailureError } from "../../lib/failure.js";
 import type { BlockDetails, MessageBuilder, ResponseDetails } from "../../lib/MessageBuilder.js";
 import type { AssistantContent, AssistantMessage } from "../../lib/messages.js";
+import { proseOf } from "../../lib/proseOf.js";
 import { piError } from "./piError.js";
 
 // Pi keeps parser state on its blocks, so only these fields are copied.
@@ -91,8 +92,8 @@ export class PiReader {
       return;
     }
     const field = block.type === "text" ? "text" : "thinking";
-    const soFar: string = (this.builder.block(index) as never)[field];
-    const whole = block.type === "text" ? block.text : block.thinking;
+    const soFar = proseOf(this.builder.block(index));
+    const whole = proseOf(block);
     if (whole.startsWith(soFar)) this.builder.append(index, whole.slice(soFar.length));
     else this.builder.updateBlock(index, { [field]: whole });
   }

@@ -1,9 +1,10 @@
 import type { AnyEvent } from "../../lib/anyEvent.js";
 import { isDeltaEvent, isTerminalEvent, type BlockEvent } from "../../lib/events.js";
 import type { AssistantContent, AssistantMessage, ToolCall } from "../../lib/messages.js";
+import { proseOf } from "../../lib/proseOf.js";
 import { blockAt, blockCount, changedBlocks, fieldsOf, withFields } from "../../lib/snapshots.js";
 import { diffFields, isSameJson } from "./changes.js";
-import { applyEdge, isAboutBlock, textIn } from "./records.js";
+import { applyEdge, isAboutBlock } from "./records.js";
 import type { BlockRecord, WireChange, WireRecord } from "./records.js";
 
 const BODY_FIELDS = { text: "text", thinking: "thinking", toolCall: "arguments" } as const;
@@ -56,7 +57,7 @@ export class WireEncoder {
   /** Whether the receiver has just this text in a block. */
   hasText(contentIndex: number, text: string): boolean {
     const block = blockAt(this.sent, contentIndex);
-    return block !== undefined && !this.appended.has(contentIndex) && textIn(block) === text;
+    return block !== undefined && !this.appended.has(contentIndex) && proseOf(block) === text;
   }
 
   /** What the receiver lacks of `message`, which it is then taken to have. */
@@ -82,9 +83,9 @@ export class WireEncoder {
     const field = BODY_FIELDS[block.type];
     diffFields(changes, old, block, field, index);
     // Lengths alone are compared, since reading the text at each delta would be quadratic.
-    if (block.type === "toolCall" || textIn(block).length === textIn(old).length + appended) return;
-    const keep = textIn(block).startsWith(textIn(old)) ? textIn(old).length : 0;
-    changes.push({ block: index, field, keep, value: textIn(block).slice(keep) });
+    if (block.type === "toolCall" || proseOf(block).length === proseOf(old).length + appended) return;
+    const keep = proseOf(block).startsWith(proseOf(old)) ? proseOf(old).length : 0;
+    changes.push({ block: index, field, keep, value: proseOf(block).slice(keep) });
   }
 
   /** Whether a block has grown by a delta that is still to come, as in the first event of a merged flush. */
@@ -111,7 +112,7 @@ export class WireEncoder {
 function hasGrown(old: AssistantContent | undefined, block: AssistantContent | undefined): boolean {
   if (!old || old.type !== block?.type) return false;
   if (block.type === "toolCall") return !isSameJson(block.arguments, (old as ToolCall).arguments);
-  return textIn(block).length > textIn(old).length;
+  return proseOf(block).length > proseOf(old).length;
 }
 
 function withoutSnapshot({ partial, ...record }: BlockEvent): BlockRecord {

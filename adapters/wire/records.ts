@@ -94,8 +94,3 @@ function blockClosedBy(record: BlockRecord, block: AssistantContent | undefined)
   }
   return undefined;
 }
-
-/** The text of a text or thinking block. */
-export function textIn(block: AssistantContent): string {
-  return block.type === "text" ? block.text : block.type === "thinking" ? block.thinking : "";
-}

@@ -7,9 +7,9 @@ import {
   type AssistantMessage,
   type ToolCall,
 } from "../../../lib/messages.js";
+import { proseOf } from "../../../lib/proseOf.js";
 import { blockAt, blockCount, changedBlocks } from "../../../lib/snapshots.js";
 import { isSameJson } from "../../wire/changes.js";
-import { textIn } from "../../wire/records.js";
 import { ensure } from "./ProtocolViolation.js";
 
 interface BlockState {
@@ -73,7 +73,7 @@ export class ResponseChecker {
       const block = message.content[index];
       // A failure may know of a delta that was never delivered.
       const isKept =
-        block?.type === state.type && (holds(block, state, true) || (failed && textIn(block).startsWith(state.text)));
+        block?.type === state.type && (holds(block, state, true) || (failed && proseOf(block).startsWith(state.text)));
       ensure(isKept, "terminal", `the final message does not keep block ${index} as it streamed`);
       if (block.type === "toolCall" && !state.isOpen) ensureArgumentsAgree(block, state);
     });
@@ -104,7 +104,7 @@ export class ResponseChecker {
       const block = blockAt(event.partial, index)!;
       const before = blockAt(previous, index);
       // The merged deltas of one flush share the newest snapshot, so an open block may be ahead.
-      const mayBeAhead = state.isOpen && isDeltaEvent(event) && textIn(block).length > state.text.length;
+      const mayBeAhead = state.isOpen && isDeltaEvent(event) && proseOf(block).length > state.text.length;
       const isRight = block.type === state.type && (mayBeAhead || holds(block, state, false));
       ensure(isRight, "snapshot", "its snapshot has changed another block");
       ensure(state.isOpen || !isSameJson(block, before), "identity", "its snapshot has a copy of an unchanged block");
@@ -137,7 +137,7 @@ function ensureEndAgrees(event: BlockEvent, block: AssistantContent, state: Bloc
     ensure(isSameJson(event.toolCall, block), "snapshot", "its toolCall differs from the one in its snapshot");
   } else {
     const { content } = event as { content?: string };
-    ensure(content === textIn(block), "deltas", "its content is not what the deltas add up to");
+    ensure(content === proseOf(block), "deltas", "its content is not what the deltas add up to");
   }
 }
 
@@ -151,13 +151,13 @@ function ensureArgumentsAgree(call: ToolCall, { text }: BlockState): void {
 // Reading a growing string flattens it, so most snapshots are judged by their length.
 function holds(block: AssistantContent, { text }: BlockState, inFull: boolean): boolean {
   if (block.type === "toolCall" || (block.type === "thinking" && block.redacted)) return true;
-  return inFull ? textIn(block) === text : textIn(block).length === text.length;
+  return inFull ? proseOf(block) === text : proseOf(block).length === text.length;
 }
 
 function fingerprintOf(message: AssistantMessage, contentIndex: number): unknown[] {
   const { stopReason, usage } = message;
   const block = blockAt(message, contentIndex);
-  const body = block?.type === "toolCall" ? block.arguments : block && textIn(block);
+  const body = block?.type === "toolCall" ? block.arguments : block && proseOf(block);
   return [blockCount(message), stopReason, usage.input, usage.output, block, body];
 }
 
