@@ -1,9 +1,10 @@
 import type { BlockEvent, DeltaEvent } from "./events.js";
+import { GrowingBlock } from "./GrowingBlock.js";
 import { GrowingText } from "./GrowingText.js";
 import type { AssistantContent, AssistantMessage, TextContent, ThinkingContent, ToolCall } from "./messages.js";
 import type { ModelIdentity } from "./model.js";
 import { now } from "./now.js";
-import { textWith, thinkingWith, toolCallWith } from "./quickCopies.js";
+import { proseOf } from "./proseOf.js";
 import { blockAt, blockCount, withBlock, withFields } from "./snapshots.js";
 import { ToolArguments } from "./ToolArguments.js";
 import { NO_USAGE } from "./usage.js";
@@ -38,8 +39,8 @@ export function emptyMessage(model: ModelIdentity): AssistantMessage {
  */
 export class MessageDraft {
   private readonly toolArguments = new Map<number, ToolArguments>();
-  /** The text of the block that grew last. */
-  private growing: { readonly contentIndex: number; readonly text: GrowingText } | undefined;
+  /** The block that grew last. */
+  private growing: GrowingBlock | undefined;
 
   constructor(
     /** The newest snapshot. */
@@ -81,36 +82,31 @@ export class MessageDraft {
 
   /** Extends a block, and gives its delta event. */
   append(contentIndex: number, delta: string): DeltaEvent {
-    const block = this.block(contentIndex)!;
-    if (block.type === "text") {
-      const partial = this.replace(contentIndex, textWith(block, this.extend(contentIndex, block.text, delta)));
-      return { type: "text_delta", contentIndex, delta, partial };
+    if (this.growing?.message !== this.message || this.growing.contentIndex !== contentIndex) {
+      this.growing = new GrowingBlock(this.message, contentIndex, this.sourceOf(contentIndex));
     }
-    if (block.type === "thinking") {
-      const partial = this.replace(contentIndex, thinkingWith(block, this.extend(contentIndex, block.thinking, delta)));
-      return { type: "thinking_delta", contentIndex, delta, partial };
-    }
-    const preview = this.argumentsOf(contentIndex).push(delta);
-    const partial =
-      preview === block.arguments ? this.message : this.replace(contentIndex, toolCallWith(block, preview));
-    return { type: "toolcall_delta", contentIndex, delta, partial };
+    const event = this.growing.append(delta);
+    this.message = event.partial;
+    return event;
   }
 
   /** Closes a block as it stands, and gives its end event. */
   endBlock(contentIndex: number): BlockEvent {
     const block = this.block(contentIndex)!;
     const partial = this.message;
+    this.growing = undefined;
     if (block.type === "text") return { type: "text_end", contentIndex, content: block.text, partial };
     if (block.type === "thinking") return { type: "thinking_end", contentIndex, content: block.thinking, partial };
     this.toolArguments.delete(contentIndex);
     return { type: "toolcall_end", contentIndex, toolCall: block, partial };
   }
 
-  private extend(contentIndex: number, text: string, delta: string): string {
+  private sourceOf(contentIndex: number): GrowingText | ToolArguments {
+    const block = this.block(contentIndex)!;
+    if (block.type === "toolCall") return this.argumentsOf(contentIndex);
     // The index is checked first, since comparing the texts of two blocks would read them whole.
-    const isSame = this.growing?.contentIndex === contentIndex && this.growing.text.value === text;
-    if (!isSame) this.growing = { contentIndex, text: new GrowingText(text) };
-    return this.growing!.text.append(delta).value;
+    const last = this.growing?.contentIndex === contentIndex && this.growing.source;
+    return last instanceof GrowingText && last.value === proseOf(block) ? last : new GrowingText(proseOf(block));
   }
 
   private replace(contentIndex: number, block: AssistantContent): AssistantMessage {

@@ -1,5 +1,5 @@
 import type { AssistantContent, AssistantMessage } from "./messages.js";
-import { messageWith } from "./quickCopies.js";
+import { messageCopier } from "./quickCopies.js";
 
 // A snapshot of each event with a `content` array of its own is quadratic in the number of blocks. So a message with
 // very many keeps them in pages that snapshots share, and makes its `content` only if someone reads it. Code that runs
@@ -52,9 +52,9 @@ export function fieldsOf(message: AssistantMessage): Fields {
 export function withBlock(message: AssistantMessage, index: number, block: AssistantContent): AssistantMessage {
   const paged = (message as Snapshot)[PAGED];
   if (!paged) {
-    const content = index === 0 && message.content.length <= 1 ? [block] : message.content.slice();
+    const content = message.content.slice();
     content[index] = block;
-    if (content.length <= MAX_UNPAGED_BLOCKS) return messageWith(message, content);
+    if (content.length <= MAX_UNPAGED_BLOCKS) return { ...message, content };
     const { content: _unpaged, ...fields } = message;
     const length = Math.ceil(content.length / PAGE_SIZE);
     const pages = Array.from({ length }, (_, at) => content.slice(at * PAGE_SIZE, (at + 1) * PAGE_SIZE));
@@ -66,6 +66,14 @@ export function withBlock(message: AssistantMessage, index: number, block: Assis
   page[index % PAGE_SIZE] = block;
   if (at < pages.length) return pagedMessage(fields, pages.with(at, page), lastPage);
   return pagedMessage(fields, at === pages.length ? pages : [...pages, lastPage], page);
+}
+
+/** Makes `(block) => withBlock(message, index, block)`, for a block that is there and will be replaced many times. */
+export function blockReplacer(message: AssistantMessage, index: number): (block: AssistantContent) => AssistantMessage {
+  if (blockCount(message) > MAX_UNPAGED_BLOCKS) return (block) => withBlock(message, index, block);
+  const copy = messageCopier(message);
+  const { content } = message;
+  return content.length === 1 ? (block) => copy([block]) : (block) => copy(content.with(index, block));
 }
 
 /** A message with some fields changed, and the same blocks. */

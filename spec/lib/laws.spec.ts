@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { buildStream, createAssistantMessageEventStream, FailureError, lazyStream, textOf } from "rx-assistant";
 import { concat, defer, EMPTY, firstValueFrom, from, map, NEVER, of, Subject, take, throwError } from "rxjs";
 import { answerOf, inVirtualTime, model, watch } from "../support/building.js";
@@ -117,6 +118,36 @@ describe("side effects happen once", () => {
       "x1y1z1",
       "!",
     ]);
+  });
+
+  it("gives a late subscriber the same text as an early one, however blocks and other changes interleave", () => {
+    const steps = fc.array(fc.tuple(fc.nat(9), fc.nat(), fc.constantFrom("a", "b", "ab", "")), { maxLength: 40 });
+    const deltasOf = ({ events }, index) =>
+      events.map(({ contentIndex, delta = "" }) => (contentIndex === index ? delta : "")).join("");
+    const property = fc.property(steps, (given) => {
+      const run = driven();
+      const watchers = [watch(run.stream)];
+      const { builder } = run;
+      const written = [""];
+      builder.startText();
+      for (const [kind, pick, text] of given) {
+        const index = pick % written.length;
+        if (kind === 0) written[builder[["startText", "startThinking", "startToolCall"][pick % 3]]({})] = "";
+        else if (kind === 1) watchers.push(watch(run.stream));
+        else if (kind === 2) builder.setUsage({ output: pick });
+        else {
+          builder.append(index, text);
+          written[index] += text;
+        }
+      }
+      builder.done("stop");
+      watchers.push(watch(run.stream));
+      for (const watcher of watchers) expect(written.map((_, index) => deltasOf(watcher, index))).toEqual(written);
+      builder.message.content.forEach(({ text, thinking }, index) => {
+        if ((text ?? thinking) !== undefined) expect(text ?? thinking).toBe(written[index]);
+      });
+    });
+    fc.assert(property, { seed: 1, numRuns: 300 });
   });
 
   it("makes a request for each subscription under defer", () => {

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { messageWith, textWith, thinkingWith, toolCallWith } from "../../lib/quickCopies.js";
+import { blockCopier, messageCopier } from "../../lib/quickCopies.js";
 
 /** Objects with all of `required`, and mostly with the `usual` fields and without the `rare` ones. */
 function objects(required, usual, rare) {
@@ -15,13 +15,13 @@ const messageFields = ["role", "api", "provider", "model", "usage", "stopReason"
 
 describe("quick copies", () => {
   it.each([
-    ["content", messageWith, objects({ content: [] }, messageFields, ["responseId", "responseModel", "paused"])],
-    ["text", textWith, objects({ type: "text", text: "" }, [], ["textSignature", "citations"])],
-    ["thinking", thinkingWith, objects({ type: "thinking", thinking: "" }, [], ["thinkingSignature", "redacted"])],
-    ["arguments", toolCallWith, objects({ type: "toolCall", arguments: {} }, ["id", "name"], ["thoughtSignature"])],
-  ])("replace %s as a spread does, whichever other fields there are", (field, copyWith, originals) => {
+    ["content", messageCopier, objects({ content: [] }, messageFields, ["responseId", "responseModel", "paused"])],
+    ["text", blockCopier, objects({ type: "text", text: "" }, [], ["textSignature", "citations"])],
+    ["thinking", blockCopier, objects({ type: "thinking", thinking: "" }, [], ["thinkingSignature", "redacted"])],
+    ["arguments", blockCopier, objects({ type: "toolCall", arguments: {} }, ["id", "name"], ["thoughtSignature"])],
+  ])("replace %s as a spread does, whichever other fields there are", (field, copierOf, originals) => {
     const property = fc.property(originals, (original) => {
-      expect(copyWith(original, "new")).toStrictEqual({ ...original, [field]: "new" });
+      expect(copierOf(original)("new")).toStrictEqual({ ...original, [field]: "new" });
     });
     fc.assert(property, { seed: 1, numRuns: 500 });
   });
