@@ -12,6 +12,13 @@ interface Pending {
   readonly delta: GrowingText | undefined;
 }
 
+/** Whether an event is one that `DeltaMerger` takes. */
+export function isUpdate(event: AnyEvent): boolean {
+  return (
+    deltaOf(event) !== undefined || event.type === "tool_execution_update" || event.type === "bash_execution_update"
+  );
+}
+
 /**
  * Merges a run of updates into one event for each block, tool call or shell command.
  * `throttleRender` and the log for late subscribers both use it.

@@ -1,6 +1,6 @@
 import { asyncScheduler, Observable, type MonoTypeOperatorFunction, type SchedulerLike, type Subscription } from "rxjs";
 import type { AnyEvent } from "../lib/anyEvent.js";
-import { DeltaMerger } from "../lib/DeltaMerger.js";
+import { DeltaMerger, isUpdate } from "../lib/DeltaMerger.js";
 import { serialize } from "../lib/serialize.js";
 import { subscribeWithin } from "../lib/subscribeWithin.js";
 
@@ -42,13 +42,10 @@ export function throttleRender<T extends AnyEvent>(options: ThrottleRenderOption
         flush();
       };
       const receive = (event: T): void => {
-        if (!merger.absorb(event)) {
-          flush();
-          subscriber.next(event);
-        } else if (!frame) {
-          openFrame();
-          flush();
-        }
+        if (frame && merger.absorb(event)) return;
+        if (!frame && isUpdate(event)) openFrame();
+        flush();
+        subscriber.next(event);
       };
       // A subscriber may cause a source event in the middle of a flush; that event must not overtake the rest.
       const enqueue = serialize<T | (() => void)>((item) => (typeof item === "function" ? item() : receive(item)));
