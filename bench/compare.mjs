@@ -13,13 +13,16 @@ const isWanted = (name) => process.argv.length === 2 || process.argv.slice(2).so
 
 /** The first message of a script, or a value of Infinity if it runs out of time. */
 function start(script, argument, timeout) {
-  const child = fork(new URL(script, import.meta.url), [JSON.stringify(argument)], {
+  const json = JSON.stringify(argument);
+  const child = fork(new URL(script, import.meta.url), [json], {
     execArgv: ["--expose-gc"],
     timeout,
   });
   const message = new Promise((resolve, reject) => {
     child.once("message", resolve);
-    child.once("close", () => (child.killed ? resolve({ value: Infinity }) : reject(new Error(`${argument} failed.`))));
+    child.once("close", () =>
+      child.killed ? resolve({ value: Infinity }) : reject(new Error(`${script} ${json} failed.`)),
+    );
   });
   return { child, message };
 }

@@ -16,5 +16,7 @@ async function respondInBulk({ path, prompt, bodyText }) {
 }
 
 const server = inBulk ? await startLoopback({ responses: respondInBulk, check: false }) : source;
+// The server keeps every request for a test to look at, which here would fill the heap.
+setInterval(() => (server.requests.length = 0), 100);
 process.send(server.model(api));
 process.on("disconnect", () => process.exit());
