@@ -10,10 +10,13 @@ async function chat(model, prompts) {
   const session = createSession({ model, apiKey: "made-up-key" });
   const events = [];
   session.events$.subscribe((event) => events.push(event));
-  for (const length of prompts) expect(textOf(await session.prompt(`${"x".repeat(length)} hi`))).toBe("Hello, world 世界🎉");
+  for (const length of prompts)
+    expect(textOf(await session.prompt(`${"x".repeat(length)} hi`))).toBe("Hello, world 世界🎉");
   await session.close();
   return {
-    overflows: events.filter(({ type, message }) => type === "message_end" && message.failure?.kind === "context_overflow"),
+    overflows: events.filter(
+      ({ type, message }) => type === "message_end" && message.failure?.kind === "context_overflow",
+    ),
     compactions: events.filter(({ type }) => type === "compaction_end"),
   };
 }
@@ -25,7 +28,9 @@ describe("a session on llama.cpp", () => {
       // The first prompt fits, but a request to summarise it whole does not.
       const { overflows, compactions } = await chat(llama.model(api), [7900, 1000, 10]);
       expect(overflows).toHaveLength(1);
-      expect(compactions).toMatchObject([{ reason: "overflow", willRetry: true, result: { summary: "Hello, world 世界🎉" } }]);
+      expect(compactions).toMatchObject([
+        { reason: "overflow", willRetry: true, result: { summary: "Hello, world 世界🎉" } },
+      ]);
     },
     300_000,
   );

@@ -20,7 +20,10 @@ async function carryOn(path) {
   const before = session.entries.length;
   expect((await session.prompt("again")).stopReason).toBe("stop");
   await session.close();
-  const records = readFileSync(path, "utf8").trimEnd().split("\n").map((line) => JSON.parse(line));
+  const records = readFileSync(path, "utf8")
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   expect(records).toHaveLength(1 + before + 2);
   return before;
 }
@@ -34,7 +37,10 @@ describe("a session file whose writer", () => {
       const closed = once(child, "close");
       let ended = 0;
       try {
-        await once(child.stdout.on("data", (dots) => (ended += dots.length)), "data");
+        await once(
+          child.stdout.on("data", (dots) => (ended += dots.length)),
+          "data",
+        );
         expect(() => fileStore(path)).toThrow(`process ${child.pid}`);
         await sleep(delayMs);
       } finally {

@@ -46,7 +46,10 @@ test("Pi opens our file with the same messages, after a retry, a branch, a comma
 
   const pi = SessionManager.open(path, folder);
   const { thinkingLevel, model } = pi.buildSessionContext();
-  assert.deepEqual([pi.getSessionId(), pi.getSessionName(), thinkingLevel, model.modelId], [session.header.id, "Weather", "high", "other"]);
+  assert.deepEqual(
+    [pi.getSessionId(), pi.getSessionName(), thinkingLevel, model.modelId],
+    [session.header.id, "Weather", "high", "other"],
+  );
 });
 
 test("we open Pi's file with the same messages, and Pi reads what we add", async () => {
@@ -78,6 +81,9 @@ test("we open Pi's file with the same messages, and Pi reads what we add", async
 
   await session.prompt("More");
   await session.close();
-  assert.deepEqual(faux.requests[1].context.messages.map(({ role }) => role), ["user", "user", "assistant", "user", "user", "user"]);
+  assert.deepEqual(
+    faux.requests[1].context.messages.map(({ role }) => role),
+    ["user", "user", "assistant", "user", "user", "user"],
+  );
   assert.deepEqual(asJson(session.messages), conversation());
 });

@@ -17,10 +17,17 @@ const distinct = (values) => values.filter((value, index) => value !== values[in
 describe("toState", () => {
   it("emits only when something changed, and releases its source", () => {
     inVirtualTime(({ cold, expectObservable, expectSubscriptions }) => {
-      const source = cold("-A-T-A-z---A", { A: { type: "agent_start" }, T: { type: "turn_start" }, z: { type: "agent_settled" } });
+      const source = cold("-A-T-A-z---A", {
+        A: { type: "agent_start" },
+        T: { type: "turn_start" },
+        z: { type: "agent_settled" },
+      });
       const lifetime = "   ^--------!";
       const expected = "   -r-----i--";
-      expectObservable(source.pipe(toState()), lifetime).toBe(expected, { r: { ...EMPTY_STATE, status: "running" }, i: EMPTY_STATE });
+      expectObservable(source.pipe(toState()), lifetime).toBe(expected, {
+        r: { ...EMPTY_STATE, status: "running" },
+        i: EMPTY_STATE,
+      });
       expectSubscriptions(source.subscriptions).toBe(lifetime);
     });
   });
@@ -30,10 +37,24 @@ describe("toState", () => {
     ["session", [toSessionEvents()]],
   ])("follows the text, tools, status and usage of %s events", (_layer, operators) => {
     const usage = { input: 10, output: 2 };
-    const states = statesOf([{ content: toolCall("t"), usage }, { content: "Hi", usage }], ...operators, toState());
+    const states = statesOf(
+      [
+        { content: toolCall("t"), usage },
+        { content: "Hi", usage },
+      ],
+      ...operators,
+      toState(),
+    );
     expect(distinct(states.map(({ status }) => status))).toEqual(["running", "idle"]);
-    expect(distinct(states.map((state) => textOf(state.streamingMessage ?? { content: "" })))).toEqual(["", "H", "Hi", ""]);
-    expect(distinct(states.map(({ runningTools: [tool] }) => tool && textOf(tool.partialResult ?? { content: "" })))).toEqual(["", "half", "whole", undefined]);
+    expect(distinct(states.map((state) => textOf(state.streamingMessage ?? { content: "" })))).toEqual([
+      "",
+      "H",
+      "Hi",
+      "",
+    ]);
+    expect(
+      distinct(states.map(({ runningTools: [tool] }) => tool && textOf(tool.partialResult ?? { content: "" }))),
+    ).toEqual(["", "half", "whole", undefined]);
     expect(lines(states.at(-1).messages)).toEqual(["user: go", "assistant:", "toolResult: whole", "assistant: Hi"]);
     expect(states.at(-1)).toMatchObject({ usage: { input: 20, output: 4, totalTokens: 24 }, contextTokens: 12 });
   });
