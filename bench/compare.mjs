@@ -44,7 +44,7 @@ function report({ name, unit, target, against }, costs) {
   const cell = (cost) => (cost === undefined ? "" : cost === Infinity ? "timed out" : rounded(cost));
   const best = Math.min(...(against ? [against] : Object.keys(PEERS)).map((peer) => costs[peer] ?? Infinity));
   const ratio = best / costs.ours;
-  const verdict = `**${rounded(ratio)}x**${ratio >= target ? "" : " (missed)"}`;
+  const verdict = best === Infinity ? "" : `**${rounded(ratio)}x**${ratio >= target ? "" : " (missed)"}`;
   printRow(
     `${name}, ${unit}`,
     ...["ours", ...Object.keys(PEERS), "floor"].map((key) => cell(costs[key])),
