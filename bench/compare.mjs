@@ -2,14 +2,13 @@
 import { fork } from "node:child_process";
 import { cpus } from "node:os";
 import { bundleSizes } from "./bundles.mjs";
-import { median, printHead, printRow, rounded } from "./measure.mjs";
+import { isWanted, median, printHead, printRow, rounded } from "./measure.mjs";
 import { workloads } from "./workloads.mjs";
 
 const TIME_LIMIT_MS = 45_000;
 const PEERS = { pi: "Pi", "ai-sdk": "AI SDK", vendor: "Vendor's SDK" };
 const OTHER_WAYS = { "ours:iterate": "`for await`", "ours:layers": "Three operators" };
 const contenders = process.env.CONTENDERS?.split(",") ?? ["ours", ...Object.keys({ ...OTHER_WAYS, ...PEERS }), "floor"];
-const isWanted = (name) => process.argv.length === 2 || process.argv.slice(2).some((word) => name.includes(word));
 
 /** The first message of a script, or a value of Infinity if it runs out of time. */
 function start(script, argument, timeout) {

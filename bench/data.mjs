@@ -7,6 +7,8 @@ const WORDS = [
   ...[".", ",", "\n\n", ' "', "ing", "ed", " café", " —", " 世界", " Observable", " subscription"],
 ];
 
+export const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+
 /** `count` pieces of text, each about the size of a token. */
 export function tokens(count, seed = 1) {
   return Array.from({ length: count }, () => WORDS[(seed = (seed * 48271) % 2147483647) % WORDS.length]);

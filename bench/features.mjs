@@ -7,7 +7,8 @@ import { from, lastValueFrom, of, toArray } from "rxjs";
 import { fileStore, readSessionFile } from "../dist/esm/adapters/node/index.js";
 import { createFaux, replay, toolCall, toRecording, verifyProtocol } from "../dist/esm/adapters/testing/index.js";
 import { agentLoop, createSession, memoryStore, textOf, toState } from "../dist/esm/index.js";
-import { cpuMs, median, medianCpuMs, printHead, printRow, rounded } from "./measure.mjs";
+import { times } from "./data.mjs";
+import { cpuMs, isWanted, median, medianCpuMs, printHead, printRow, rounded } from "./measure.mjs";
 
 const PI_SESSIONS = new URL(
   "../spec/interop/node_modules/@earendil-works/pi-coding-agent/dist/core/session-manager.js",
@@ -21,9 +22,7 @@ process.on("exit", () => rmSync(folder, { recursive: true }));
 let files = 0;
 const newPath = () => join(folder, `${files++}.jsonl`);
 
-const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 const all = (source) => lastValueFrom(source.pipe(toArray()));
-const isWanted = (name) => process.argv.length === 2 || process.argv.slice(2).some((part) => name.includes(part));
 
 const { model, streamFn: answerOnce } = createFaux({ responses: [SENTENCE.repeat(10)], chunkSize: 1000 });
 const ANSWER_EVENTS = await all(answerOnce(model, { messages: [] }));

@@ -28,6 +28,10 @@ async function sample(run, check, least, most) {
   return samples;
 }
 
+/** Whether the command line asks for a row: it names none, or gives a part of this name. */
+export const isWanted = (name) =>
+  process.argv.length === 2 || process.argv.slice(2).some((part) => name.includes(part));
+
 /** Prints one row of a Markdown table. */
 export const printRow = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 

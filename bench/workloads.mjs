@@ -1,6 +1,6 @@
 // Each workload says what the server answers, and what a contender does and must end up with.
 import assert from "node:assert/strict";
-import { history, prose, rows, tokens, tools } from "./data.mjs";
+import { history, prose, rows, times, tokens, tools } from "./data.mjs";
 import { cpuMs, medianCpuMs } from "./measure.mjs";
 import { recordingsOf } from "./recordings.mjs";
 
@@ -8,7 +8,6 @@ const [ANTHROPIC, COMPLETIONS, RESPONSES] = ["anthropic-messages", "openai-compl
 const [GOOGLE, BEDROCK] = ["google-generative-ai", "bedrock-converse-stream"];
 const prompt = (text) => ({ messages: [{ role: "user", text }], tools: [] });
 const textOf = (deltas) => ({ type: "text", text: deltas.join(""), deltas });
-const times = (count, action) => Array.from({ length: count }, (_, index) => action(index));
 
 async function repeat(count, action) {
   for (let index = 0; index < count; index++) await action(index);

@@ -1,12 +1,10 @@
-import type { DeltaEvent } from "./events.js";
+import { DELTA_TYPES, type DeltaEvent } from "./events.js";
 import { GrowingText } from "./GrowingText.js";
 import type { AssistantContent, AssistantMessage } from "./messages.js";
 import { proseOf } from "./proseOf.js";
 import { blockCopier, type BlockValue } from "./quickCopies.js";
 import { blockAt, blockReplacer } from "./snapshots.js";
 import type { ToolArguments } from "./ToolArguments.js";
-
-const DELTA_TYPES = { text: "text_delta", thinking: "thinking_delta", toolCall: "toolcall_delta" } as const;
 
 /** Makes the events of a run of deltas to one block. What they have in common is worked out once. */
 export class GrowingBlock {

@@ -42,6 +42,9 @@ export type TerminalEvent =
 export type AssistantMessageEvent =
   { readonly type: "start"; readonly partial: AssistantMessage } | BlockEvent | TerminalEvent;
 
+/** The type of the deltas of each type of block. */
+export const DELTA_TYPES = { text: "text_delta", thinking: "thinking_delta", toolCall: "toolcall_delta" } as const;
+
 /** Whether an event of any layer is one of layer 1's three deltas. */
 export function isDeltaEvent(event: { readonly type: string }): event is DeltaEvent {
   return event.type === "text_delta" || event.type === "thinking_delta" || event.type === "toolcall_delta";

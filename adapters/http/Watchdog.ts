@@ -1,8 +1,9 @@
+import { LONGEST_TIMER_MS } from "../../lib/longestTimer.js";
+
 /** How long a provider may be silent, unless the caller says otherwise. */
 export const DEFAULT_IDLE_TIMEOUT_MS: number = 10 * 60 * 1000;
 
 const TICKS = 10;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * Notices silence, to within a tenth of its limit. It counts ticks rather than reading a clock, so feeding it costs

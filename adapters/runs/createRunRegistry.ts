@@ -1,3 +1,4 @@
+import { LONGEST_TIMER_MS } from "../../lib/longestTimer.js";
 import type { SseReply } from "../sse/SseReply.js";
 import { MemoryRunStore } from "./MemoryRunStore.js";
 import { readRequest, refusal, type RunIntent, type RunRequest } from "./readRequest.js";
@@ -6,7 +7,6 @@ import { RunProducer, type ProducerOptions, type StartRun } from "./RunProducer.
 import { unknownRunError, type RunStore } from "./RunStore.js";
 import { toClientError } from "./toClientEvents.js";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LIMITS = ["abandonAfterMs", "keepFinishedMs", "maxRuns", "maxRunLength"] as const;
 
 /** Options for `createRunRegistry`. */

@@ -1,13 +1,12 @@
 import type { AgentMessage, ToolUpdateEvent } from "../../lib/agentEvents.js";
 import type { AnyEvent } from "../../lib/anyEvent.js";
+import { DELTA_TYPES } from "../../lib/events.js";
 import { proseOf } from "../../lib/proseOf.js";
 import { blockAt } from "../../lib/snapshots.js";
 import { applyChanges } from "./changes.js";
 import { leadingText, withLeadingText, type CompactRecord } from "./compactRecords.js";
 import { isAboutBlock, type BlockRecord, type WireChange, type WireRecord } from "./records.js";
 import { WireDecoder } from "./WireDecoder.js";
-
-const DELTA_TYPES = { text: "text_delta", thinking: "thinking_delta", toolCall: "toolcall_delta" } as const;
 
 /** Puts back what a `CompactEncoder` left out. Whole records pass as they are, so it reads both forms. */
 export class CompactDecoder {
@@ -74,7 +73,7 @@ export class CompactDecoder {
     this.isWrapped = isWrapped;
     this.currentBlock = record.contentIndex;
     if ((record.type !== "text_end" && record.type !== "thinking_end") || record.content !== undefined) return record;
-    return { ...record, content: proseOf(blockAt(this.wire.message, record.contentIndex)!) };
+    return { ...record, content: proseOf(blockAt(this.wire.message, record.contentIndex)) };
   }
 
   private expandToolUpdate({ extends: isSuffix, ...record }: ToolUpdateEvent & { extends?: true }): ToolUpdateEvent {
