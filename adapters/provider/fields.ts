@@ -48,7 +48,7 @@ export function detailsIn(value: unknown): JsonObject {
 
 /** A number of tokens. */
 export function countIn(value: unknown): number | undefined {
-  return typeof value === "number" && value >= 0 ? value : undefined;
+  return typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : undefined;
 }
 
 /** Whether an `error` field reports one. Some servers always send the field, with nothing in it. */
