@@ -1,5 +1,5 @@
 import { agentLoop, stream, throttleRender, toAgentEvents, toSessionEvents } from "rx-assistant";
-import { readEvent, toAgentTools, toMessages, withPrices } from "./piShapes.mjs";
+import { checked, readEvent, toAgentTools, toMessages, withPrices } from "./piShapes.mjs";
 
 const subscribe = (events$, next) => new Promise((complete) => events$.subscribe({ next, complete }));
 
@@ -21,7 +21,7 @@ export function connect(bare, apiKey, way = "subscribe") {
       const answer = { text: "", streamed: 0, mustPreview: way !== "layers" };
       const context = { messages: toMessages(request.messages, model), tools: request.tools };
       await WAYS[way](stream(model, context, { apiKey }), (event) => readEvent(event, answer, request));
-      return answer;
+      return checked(answer);
     },
     async runAgent(tools, execute) {
       const run$ = agentLoop("Go", { messages: [], tools: toAgentTools(tools, execute) }, { model, apiKey });

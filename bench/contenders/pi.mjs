@@ -1,4 +1,4 @@
-import { readEvent, toAgentTools, toMessages, withPrices } from "./piShapes.mjs";
+import { checked, readEvent, toAgentTools, toMessages, withPrices } from "./piShapes.mjs";
 
 const env = { AWS_BEDROCK_SKIP_AUTH: "1", AWS_BEDROCK_FORCE_HTTP1: "1", AWS_REGION: "us-east-1" };
 
@@ -12,7 +12,7 @@ export async function connect(bare, apiKey) {
       const messages = [system, ...toMessages(request.messages, model)];
       for await (const event of stream(model, { messages }, { apiKey, env, maxRetries: 0 }))
         readEvent(event, answer, request);
-      return answer;
+      return checked(answer);
     },
     async runAgent(tools, execute) {
       const { agentLoop } = await import("@earendil-works/pi-agent-core");

@@ -27,15 +27,19 @@ export const toAgentTools = (tools, execute) =>
     execute: async () => ({ content: [{ type: "text", text: execute() }], details: {} }),
   }));
 
-/** These libraries join the text themselves, so their deltas are only counted against it. */
 export function readEvent(event, answer, { onText, onPreview }) {
   if (event.type === "text_delta") {
     answer.streamed += event.delta.length;
     onText?.();
-  } else if (event.type === "text_end") {
-    answer.text += event.content;
-    if (answer.text.length > answer.streamed) answer.text = "The deltas fall short of the text.";
-  } else if (event.type === "toolcall_delta") onPreview?.(event.partial.content[event.contentIndex].arguments);
+  } else if (event.type === "text_end") answer.text += event.content;
+  else if (event.type === "toolcall_delta") onPreview?.(event.partial.content[event.contentIndex].arguments);
   else if (event.type === "toolcall_end") answer.arguments = event.toolCall.arguments;
-  else if (event.type === "error") answer.text = event.error.errorMessage;
+  else if (event.type === "error") answer.errorMessage = event.error.errorMessage;
+}
+
+/** These libraries join the text themselves, so their deltas are only counted against it. */
+export function checked(answer) {
+  const { text, streamed, errorMessage } = answer;
+  const mismatch = streamed === text.length ? undefined : `The deltas have ${streamed} characters, not ${text.length}.`;
+  return { ...answer, text: errorMessage ?? mismatch ?? text };
 }
